@@ -94,4 +94,7 @@ def prepare(
     """Check a parameter learner's arguments, and code its data. An empty structure means every column alone."""
     variables, arcs = variables_and_arcs(structure)
     found, rows = encode_variables(data, variables, declared_states(states, structure, start), weights, hidden)
+    known = getattr(structure, "families", None)
+    if isinstance(known, Families) and all(found[v] is known.states[v] for v in found):
+        return known, rows
     return Families(found, parents_of(arcs)), rows

@@ -129,3 +129,11 @@ def test_a_family_too_large_to_hold_is_refused():
     data = pd.DataFrame(np.eye(60, dtype=int))
     with pytest.raises(pgm.TooWideError, match="60 variables"):
         fit_mle([(i, 59) for i in range(59)], data)
+
+
+def test_states_that_equal_a_networks_own_but_are_spelt_otherwise_replace_them():
+    model = pgm.BayesianNetwork({"A": (0, 1)}, {}, {"A": [0.5, 0.5]})
+    data = pd.DataFrame({"A": [True, True, True, False]})
+    assert repr(pgm.bayes.fit_mle(model, data).model.states["A"]) == "(0, 1)"
+    assert repr(pgm.bayes.fit_mle(model, data, states={"A": (False, True)}).model.states["A"]) == "(False, True)"
+    assert pgm.bayes.fit_mle(model, data, states={"A": (1, 0)}).model.cpt("A").tolist() == [0.75, 0.25]

@@ -11,6 +11,7 @@ from ..immutable import FrozenDict
 from ..types import State, States, Variable
 
 MISSING_MARKS = ("", "?", "NA")
+_SURELY_STATES = frozenset([str, int, bool])
 
 
 def plain(value: Any) -> State:
@@ -34,17 +35,20 @@ def declare(states: States | None) -> FrozenDict[Variable, tuple[State, ...]]:
     """Check declared states, and freeze them."""
     if not isinstance(states, Mapping | None):
         raise TypeError(f"States are given as {{variable: its states}}, like model.states, not {states!r:.60}.")
-    declared = {}
-    for variable, values in (states or {}).items():
+    return FrozenDict({variable: _declared(variable, values) for variable, values in (states or {}).items()})
+
+
+def _declared(variable: Variable, values: Any) -> tuple[State, ...]:
+    """A tuple of words or whole numbers comes back as the same object."""
+    if type(values) is not tuple or not _SURELY_STATES.issuperset(map(type, values)):
         if isinstance(values, str | set | frozenset) or not isinstance(values, Iterable):
             raise ValueError(f"The states of {variable!r} must be a list or tuple, not {values!r}.")
         values = tuple(v.item() if isinstance(v, np.generic) else v for v in values)
-        if not values or len(set(values)) != len(values):
-            raise ValueError(f"{variable!r} needs at least one state and no state twice, but has {values}.")
         if any(v is pd.NA or v != v for v in values):
             raise ValueError(f"NaN means a missing cell, so it cannot be a state of {variable!r}: {values}.")
-        declared[variable] = values
-    return FrozenDict(declared)
+    if not values or len(set(values)) != len(values):
+        raise ValueError(f"{variable!r} needs at least one state and no state twice, but has {values}.")
+    return values
 
 
 def states_of(variable: Variable, values: Sequence[Any], ordered: bool) -> tuple[State, ...]:

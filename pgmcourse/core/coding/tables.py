@@ -35,9 +35,12 @@ class _Column(NamedTuple):
 
     @classmethod
     def of(cls, cells: pd.Series) -> "_Column":
-        categorical = isinstance(cells.dtype, pd.CategoricalDtype)
-        codes, uniques = (cells.array.codes, cells.dtype.categories) if categorical else pd.factorize(cells)
-        return cls(cells, codes, uniques.tolist(), categorical)
+        dtype = cells.dtype
+        if isinstance(dtype, pd.CategoricalDtype):
+            return cls(cells, cells.array.codes, dtype.categories.tolist(), True)
+        bare = isinstance(dtype, np.dtype) and dtype.kind in "biufO"  # quicker without pandas' wrapping
+        codes, uniques = pd.factorize(cells.values if bare else cells.array)
+        return cls(cells, codes, uniques.tolist(), False)
 
 
 def encode(
@@ -55,7 +58,7 @@ def encode(
     columns = _columns(data)
     if len(data) == 0 or not columns:
         raise ValueError("The table is empty: there is nothing to learn from.")
-    variables = list(data.columns if variables is None else variables)
+    variables = dict.fromkeys(data.columns.tolist() if variables is None else variables)
     declared = declare(states)
     _refuse_misspelling([v for v in declared if v not in variables], [v for v in variables if v not in declared])
     table = {v: _Column.of(data[columns[str(v)]]) for v in variables if str(v) in columns and v not in hidden}
@@ -234,6 +237,8 @@ def _encode_column(
 ) -> tuple[tuple[State, ...], Array]:
     """A column's states and codes. Only its different values are examined, never its cells one by one."""
     cells, codes, values, categorical = column
+    if categorical and tuple(values) == states:
+        return states, codes
     # A category was declared on purpose. In a plain column, "?" means what it means in a file.
     marks = [] if categorical else [v for v in values if is_missing_mark(v) and v not in (states or ())]
     if states is None:
@@ -248,15 +253,13 @@ def _encode_column(
     if tuple(values) == states:
         return states, codes
     known = {state: i for i, state in enumerate(states)}
-    recode = np.full(len(values) + 1, MISSING, code_type(len(states)))  # its last entry serves the code -1
-    if isinstance(states[0], pd.Interval):
-        recode[:-1] = containing(states, values)
-    for i in np.flatnonzero(recode[:-1] < 0).tolist():
-        if values[i] in known:
-            recode[i] = known[values[i]]
-        elif values[i] not in marks and (codes == i).any():
-            recode[i] = position(variable, values[i], states)
-    codes = recode.take(codes)
+    recode = containing(states, values).tolist() if isinstance(states[0], pd.Interval) else [MISSING] * len(values)
+    for i, value in enumerate(values):
+        if recode[i] == MISSING and value in known:
+            recode[i] = known[value]
+        elif recode[i] == MISSING and value not in marks and (codes == i).any():
+            recode[i] = position(variable, value, states)
+    codes = np.array([*recode, MISSING], code_type(len(states))).take(codes)  # the last entry serves the code -1
     if None in known and (codes < 0).any():
         codes[_cells_of_none(variable, cells)] = known[None]
     return states, codes
