@@ -1,7 +1,7 @@
 """Data as the learners see it: weighted rows of small integers."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -73,7 +73,7 @@ class Rows:
         """(variables,): True where every row lacks the variable."""
         return self.codes.max(axis=1, initial=MISSING) < 0
 
-    @property
+    @cached_property
     def complete(self) -> bool:
         return bool(self.always_observed.all())
 
@@ -93,10 +93,25 @@ class Rows:
         """M[x] for every assignment x to `scope`, from the rows that observe all of it."""
         shape = [self.cards[v] for v in scope]
         index, weights = cell_index(self.codes, self.cards, scope), self._unequal_weights
-        if not self.always_observed[list(scope)].all():
+        if not (self.complete or self.always_observed[list(scope)].all()):
             seen = self.codes[list(scope)].min(axis=0) >= 0
             index, weights = index[seen], self.weights[seen]
         return np.bincount(index, weights, math.prod(shape)).astype(float).reshape(shape)
+
+    def counts_of_each(self, scopes: Iterable[Scope]) -> Iterator[Array]:
+        """The `counts` of each scope in turn, flattened.
+
+        Counting takes a pass over the rows however small the table is. So several small tables are counted as one,
+        their product, and each is then summed out of it.
+        """
+        room = min(len(self) // 4, 2**13) if self.complete else 0
+        for scope, sizes in _packed(scopes, self.cards, room):
+            product = self.counts(scope)
+            for size in sizes[:-1]:
+                product = product.reshape(size, -1)
+                yield product.sum(axis=1)
+                product = product.sum(axis=0)
+            yield product.ravel()
 
     def by_frequency(self) -> tuple[list[Array], Array]:
         """Each variable's states from commonest to rarest, and the codes in that order, which no renaming changes."""
@@ -128,6 +143,21 @@ class Rows:
         first[inverse[::-1]] = np.arange(len(self))[::-1]
         rows = self.take(first)
         return Rows(self.cards, rows.codes, np.bincount(inverse, self.weights), rows.labels), inverse
+
+
+def _packed(scopes: Iterable[Scope], cards: Sequence[int], room: int) -> Iterator[tuple[Scope, list[int]]]:
+    """Runs of scopes, joined end to end while the product of their tables fits, and the size of each table."""
+    joined: Scope = ()
+    sizes: list[int] = []
+    for scope in scopes:
+        size = math.prod([cards[v] for v in scope])
+        if sizes and (math.prod(sizes) * size > room or len(joined) + len(scope) > 32):  # an array's axes are limited
+            yield joined, sizes
+            joined, sizes = (), []
+        joined += tuple(scope)
+        sizes.append(size)
+    if sizes:
+        yield joined, sizes
 
 
 def cell_ids(rows: Rows, scope: Scope) -> Array:

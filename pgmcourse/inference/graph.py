@@ -118,7 +118,7 @@ class FactorGraph:
 
     def counts(self, rows: Rows) -> Array:
         """(cells,): the weight of the rows that observe a cell's variables, and agree with it."""
-        tables = [rows.counts(scope) for scope in self.scopes]
+        tables = list(rows.counts_of_each(self.scopes))
         if not self.conjunctions:
             return self.flatten(tables)
         return self.flatten([*tables, replace(self, scopes=()).tally.counts(rows.codes, rows.weights)])

@@ -130,3 +130,16 @@ assert not {"matplotlib", "nbgrader", "networkx"} & set(sys.modules)
 """
     environments = [os.environ | {"PYTHONHASHSEED": seed} for seed in "12"]
     assert len({subprocess.check_output([sys.executable, "-c", program], env=env) for env in environments}) == 1
+
+
+@pytest.mark.parametrize("n", [5, 300, 40_000])
+@pytest.mark.parametrize("kind", ["plain", "weighted", "missing"])
+def test_tables_counted_together_equal_those_counted_row_by_row(n, kind):
+    rng, cards = np.random.default_rng(n), (2, 3, 1, 4, 2, 100)
+    codes = rng.integers(-(kind == "missing"), np.array(cards)[:, None], (len(cards), n), np.int8)
+    rows = Rows(cards, codes, rng.lognormal(0, 20, n) if kind == "weighted" else np.ones(n))
+    scopes = [tuple(rng.permutation(6)[: rng.integers(4)].tolist()) for _ in range(30)] + [(2,)] * 70
+    for scope, found in zip(scopes, rows.counts_of_each(scopes), strict=True):
+        expected, seen = np.zeros([1, *(cards[v] for v in scope)]), (codes[list(scope)] >= 0).all(axis=0)
+        np.add.at(expected, (np.zeros(seen.sum(), int), *codes[list(scope)][:, seen]), rows.weights[seen])
+        assert_allclose(found, expected.ravel(), rtol=1e-12)
