@@ -81,7 +81,8 @@ def position(variable: Variable, value: Any, states: Sequence[State]) -> int:
     """Which of `states` the value means."""
     if value in states:
         return states.index(value)
-    matches = [i for i, state in enumerate(states) if spelling(state) == spelling(value)]
+    text = spelling(value)
+    matches = [i for i, state in enumerate(states) if spelling(state) == text]
     if len(matches) != 1:
         cut = isinstance(value, pd.Interval) and isinstance(states[0], pd.Interval)
         advice = " Give the raw numbers: each finds its interval." if cut else ""

@@ -6,6 +6,7 @@ A column has many cells but few different labels, so all the work here is done o
 import re
 import unicodedata
 from collections.abc import Collection, Hashable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,13 +15,14 @@ import pandas as pd
 from pgmcourse.core.coding.measurements import MOST_NUMERIC_STATES, as_numbers, holds_measurements
 from pgmcourse.core.coding.states import MISSING_MARKS
 from pgmcourse.io.files import excerpt
-from pgmcourse.io.table.splitting import relabelled
+from pgmcourse.io.table.column import Column
 
 # Other programs write these for a missing cell, but each could also be a state.
 _DOUBTFUL = re.compile(
     r"na|n/a|n\.a\.|#n/a|<na>|nan|null|\\n|\.|#(div/0!|value!|ref!|name\?|num!|null!)", re.IGNORECASE
 )
 _DOUBTFUL_AMONG_NUMBERS = re.compile(r"\.[a-z]|[-–—.*]+", re.IGNORECASE)
+_MAY_BE_DOUBTFUL = re.compile(f"{_DOUBTFUL.pattern}|{_DOUBTFUL_AMONG_NUMBERS.pattern}", re.IGNORECASE)
 # A column with more words than this holds names or notes, where spelling is free.
 _MOST_STATES = 100
 _FRACTION = re.compile(r"-?[0-9]+([.,])(?:[0-9]{1,2}|[0-9]{4,})")
@@ -28,7 +30,7 @@ _WHOLE = re.compile(r"(0|-?[1-9][0-9]{0,17})(\.0+)?")
 _DECIMAL = re.compile(r"-?(0|[1-9][0-9]{0,14})?(\.[0-9]+|(?<=[0-9]))([eE][-+][0-9]{1,2})?")
 
 
-def to_frame(columns: dict[Hashable, pd.Categorical], missing: Collection[str] | None, case: str) -> pd.DataFrame:
+def to_frame(columns: dict[Hashable, Column], missing: Collection[str] | None, case: str) -> pd.DataFrame:
     marks = MISSING_MARKS if missing is None else missing
     columns = _without_thousands(columns, marks)
     counts = {name: _label_counts(column, marks) for name, column in columns.items()}
@@ -37,11 +39,9 @@ def to_frame(columns: dict[Hashable, pd.Categorical], missing: Collection[str] |
     return pd.DataFrame({name: _values(name, columns[name], counts[name], case) for name in columns}, copy=False)
 
 
-def _without_thousands(
-    columns: dict[Hashable, pd.Categorical], marks: Collection[str]
-) -> dict[Hashable, pd.Categorical]:
+def _without_thousands(columns: dict[Hashable, Column], marks: Collection[str]) -> dict[Hashable, Column]:
     """Whether 3.450 or 3,450 is in the thousands depends on the decimal sign, which other columns may show."""
-    labels = {name: column.categories.tolist() for name, column in columns.items()}
+    labels = {name: column.labels for name, column in columns.items()}
     shown = {found[1] for some in labels.values() for label in some[:200] if (found := _FRACTION.fullmatch(label))}
     if len(shown) != 1:
         return columns
@@ -51,18 +51,20 @@ def _without_thousands(
     for name, column in columns.items():
         used = _label_counts(column, marks) if any(comma in label for label in labels[name]) else {}
         if used and all(map(grouped.fullmatch, used)):
-            result[name] = relabelled(column, [x.replace(comma, "") if x in used else x for x in labels[name]])
+            result[name] = column.relabelled([x.replace(comma, "") if x in used else x for x in labels[name]])
     return result
 
 
-def _label_counts(column: pd.Categorical, marks: Collection[str]) -> dict[str, int]:
-    counts = zip(column.categories.tolist(), np.bincount(column.codes).tolist())
+def _label_counts(column: Column, marks: Collection[str]) -> dict[str, int]:
+    counts = zip(column.labels, column.counts.tolist())
     return {label: count for label, count in sorted(counts) if count and label not in marks}
 
 
 def _check_marks(columns: dict[Hashable, list[str]]) -> None:
     doubtful: dict[str, Hashable] = {}
     for name, labels in columns.items():
+        if not any(map(_MAY_BE_DOUBTFUL.fullmatch, labels)):
+            continue
         words = [labels[i] for i in np.flatnonzero(np.isnan(as_numbers(labels)))]
         if len(words) <= _MOST_STATES:
             signs = [word for word in words if _DOUBTFUL_AMONG_NUMBERS.fullmatch(word)]
@@ -77,10 +79,10 @@ def _check_marks(columns: dict[Hashable, list[str]]) -> None:
         )
 
 
-def _values(name: Hashable, column: pd.Categorical, counts: dict[str, int], case: str) -> pd.Categorical | np.ndarray:
+def _values(name: Hashable, column: Column, counts: dict[str, int], case: str) -> pd.Categorical | np.ndarray:
     """A categorical of states or, for measurements, plain numbers."""
     meaning = dict(zip(counts, _typed(_spellings(name, counts, case))))
-    states = relabelled(column, [meaning.get(label) for label in column.categories.tolist()])
+    states = _categorical(column.codes, [*map(meaning.get, column.labels)])
     if len(states.categories) <= MOST_NUMERIC_STATES:
         return states
     if states.categories.dtype.kind in "if":
@@ -90,6 +92,20 @@ def _values(name: Hashable, column: pd.Categorical, counts: dict[str, int], case
     if np.isfinite(x).all() and len(np.unique(x)) == len(x) and holds_measurements(name, pd.Series(states)):
         return np.append(x, np.nan)[states.codes]
     return states
+
+
+def _categorical(codes: np.ndarray, meanings: list[Any]) -> pd.Categorical:
+    """The cells that have these codes, with sorted categories. Equal meanings merge, and None is missing."""
+    states = sorted(set(meanings) - {None})
+    position = {state: code for code, state in enumerate(states)}
+    recode = np.array([position.get(meaning, -1) for meaning in meanings], codes.dtype)
+    dtype = _few_categories(*states) if len(states) <= _MOST_STATES else pd.CategoricalDtype(pd.Index(states))
+    return pd.Categorical.from_codes(recode.take(codes), dtype=dtype, validate=False)
+
+
+@lru_cache(maxsize=1024, typed=True)
+def _few_categories(*states: Any) -> pd.CategoricalDtype:
+    return pd.CategoricalDtype(pd.Index(states))
 
 
 def _spellings(name: Hashable, counts: dict[str, int], case: str) -> list[str]:

@@ -6,11 +6,11 @@ from collections.abc import Hashable
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from pgmcourse.core.coding.measurements import as_numbers
 from pgmcourse.core.coding.states import MISSING_MARKS
 from pgmcourse.io.files import excerpt
+from pgmcourse.io.table.column import Column
 
 _EDGE = 3  # So many rows at either end may be more headers, units, totals or notes.
 _MANY_ROWS = 20
@@ -18,35 +18,35 @@ _TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
 _SUMMARY = re.compile(r"((grand |sub-?)?totals?|sum|mean):?", re.IGNORECASE)
 
 
-def row(columns: list[pd.Categorical], i: int) -> list[str]:
+def row(columns: list[Column], i: int) -> list[str]:
     return [column[i] for column in columns]
 
 
-def without_padding(columns: list[pd.Categorical]) -> list[pd.Categorical]:
+def without_padding(columns: list[Column]) -> list[Column]:
     """Drop the empty columns and the empty rows, which spreadsheets save with a table.
 
     Where other rows have empty cells too, an empty row is a case with every value missing, and stays,
     unless it trails a table in which some column is full.
     """
-    columns = [column for column in columns if column[0] != "" or (column != "").any()]
+    columns = [column for column in columns if column[0] != "" or not column.equals("").all()]
     if not columns:
         raise ValueError("the file is empty")
-    if not all("" in column.categories for column in columns):
+    if not all("" in column.labels for column in columns):
         return columns
-    empty_cells = np.sum([column == "" for column in columns], axis=0)
+    empty_cells = np.sum([column.equals("") for column in columns], axis=0)
     keep = empty_cells < len(columns)
     if len(columns) == 1 or empty_cells[keep].any():
-        has_full_column = len(columns) > 1 and not all((column[keep] == "").any() for column in columns)
+        has_full_column = len(columns) > 1 and not all(column.equals("")[keep].any() for column in columns)
         keep[keep.argmax() : np.flatnonzero(keep)[-1] if has_full_column else None] = True
-    return [column[keep] for column in columns]
+    return [column.take(keep) for column in columns]
 
 
-def column_names(header: list[str], columns: list[pd.Categorical], sure: bool) -> list[Hashable]:
+def column_names(header: list[str], columns: list[Column], sure: bool) -> list[Hashable]:
     """The names in a header. R and pandas put row labels in a first column with no name: that is None.
 
     If the caller is `sure` that this is the header, a blank or repeated name takes its column's number.
     """
-    labels_rows = header[0] == "" and len(header) > 1 and len(columns[0].unique()) == len(columns[0])
+    labels_rows = header[0] == "" and len(header) > 1 and int(columns[0].counts.max()) == 1
     counts = Counter(header[labels_rows:])
     if not sure:
         advice = "if the file has no header, pass header=False or names=; if this is the header, pass header=True"
@@ -57,7 +57,7 @@ def column_names(header: list[str], columns: list[pd.Categorical], sure: bool) -
             )
         if (most := counts.most_common(1)[0])[1] > 1:
             raise ValueError(f"names {most[1]} columns {excerpt(most[0])}; {advice}, and such columns are numbered")
-        if all(name in MISSING_MARKS or (column == name).any() for name, column in zip(header, columns)):
+        if all(name in MISSING_MARKS or column.equals(name).any() for name, column in zip(header, columns)):
             raise ValueError(
                 f"holds only values that come again below it; if the header is repeated, remove the repeats; {advice}"
             )
@@ -67,23 +67,25 @@ def column_names(header: list[str], columns: list[pd.Categorical], sure: bool) -
     return [None, *names[1:]] if labels_rows else list(names)
 
 
-def _reads_as_data(header: list[str], columns: list[pd.Categorical]) -> bool:
+def _reads_as_data(header: list[str], columns: list[Column]) -> bool:
     """Whether each name is a value of its column or a number, and so not a row of years or of positions alone."""
     x = as_numbers(header)
-    if not all(np.isfinite(number) or (column == name).any() for name, number, column in zip(header, x, columns)):
+    if not all(np.isfinite(number) or column.equals(name).any() for name, number, column in zip(header, x, columns)):
         return False
     return not (np.diff(x) > 0).all()
 
 
-def odd_rows(columns: list[pd.Categorical]) -> list[int]:
+def odd_rows(columns: list[Column]) -> list[int]:
     """The rows at the top and bottom that are unlike the others, as second headers, units and totals are."""
+    if not any(1 in column.counts.tolist() for column in columns):  # An odd row has a cell that no other row has.
+        return []
     n, habits = len(columns[0]), _habits(columns)
     # In a short table many values are rare, so it takes words among numbers, or a wholly new first row.
     titled = n >= 5 and all(habit.is_new(0) for habit in habits)
     return [i for i in habits[0].ends if _is_odd(habits, i, enough_rows=n >= _MANY_ROWS or (i == 0 and titled))]
 
 
-def ends_in_totals(columns: list[pd.Categorical]) -> bool:
+def ends_in_totals(columns: list[Column]) -> bool:
     """Whether the last row is beyond doubt: it is called Total, and its numbers are out of place too."""
     cells = [cell for cell in row(columns, -1) if cell not in MISSING_MARKS]
     if len(columns[0]) < _MANY_ROWS or not _TOTAL.fullmatch(cells[0]) or np.isnan(as_numbers(cells[1:])).any():
@@ -93,7 +95,7 @@ def ends_in_totals(columns: list[pd.Categorical]) -> bool:
     return 2 * out_of_place >= len(cells) and new[0].column[-1] == cells[0]
 
 
-def _habits(columns: list[pd.Categorical]) -> list["_Habits"]:
+def _habits(columns: list[Column]) -> list["_Habits"]:
     n = len(columns[0])
     edge = _EDGE if n >= _MANY_ROWS else 1
     ends = sorted({*range(edge), *range(n - edge, n)})
@@ -103,20 +105,19 @@ def _habits(columns: list[pd.Categorical]) -> list["_Habits"]:
 class _Habits:
     """What one column's cells are like, away from its `ends`."""
 
-    def __init__(self, column: pd.Categorical, ends: list[int]) -> None:
-        self.column, self.ends = column, ends
-        self.counts = np.bincount(column.codes, minlength=len(column.categories))
+    def __init__(self, column: Column, ends: list[int]) -> None:
+        self.column, self.ends, self.counts = column, ends, column.counts
 
     def is_new(self, i: int) -> bool:
         return self.counts[self.column.codes[i]] == 1 and self.column[i] not in MISSING_MARKS
 
     @cached_property
     def _blank(self) -> np.ndarray:
-        return self.column.categories.isin(MISSING_MARKS)
+        return np.array([label in MISSING_MARKS for label in self.column.labels])
 
     @cached_property
     def _numbers(self) -> np.ndarray:
-        return as_numbers(self.column.categories.tolist())
+        return as_numbers(self.column.labels)
 
     @cached_property
     def _inner(self) -> np.ndarray:

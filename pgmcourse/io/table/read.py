@@ -8,6 +8,7 @@ import pandas as pd
 
 from pgmcourse.io.files import MIB, FilePath, excerpt, naming, read_utf8
 from pgmcourse.io.table.cells import to_frame
+from pgmcourse.io.table.column import Column
 from pgmcourse.io.table.layout import column_names, ends_in_totals, odd_rows, row, without_padding
 from pgmcourse.io.table.splitting import find_separator, records, split_columns
 
@@ -67,7 +68,7 @@ def read_table(
         sep = find_separator(text) if sep is None else sep
         columns = without_padding(split_columns(text, sep, headed))
         first_row = row(columns, 0)
-        columns = [column[1:] for column in columns] if headed else columns
+        columns = [column.take(slice(1, None)) for column in columns] if headed else columns
         if len(columns[0]) == 0:
             raise ValueError("the table has a header but no rows")
         if names is None and headed:
@@ -99,14 +100,14 @@ def _blank_lines(text: bytes, skipped: Sequence[int]) -> bytes:
 
 
 def _data_rows(
-    columns: list[pd.Categorical], header: list[str] | None, text: bytes, sep: str, skipped: Sequence[int]
-) -> list[pd.Categorical]:
+    columns: list[Column], header: list[str] | None, text: bytes, sep: str, skipped: Sequence[int]
+) -> list[Column]:
     """The columns without a last row of totals. Any other row that is unlike the rest is an error."""
     odd = odd_rows(columns)
     if not odd:
         return columns
     if odd == [len(columns[0]) - 1] and ends_in_totals(columns):
-        return [column[:-1] for column in columns]
+        return [column.take(slice(-1)) for column in columns]
     rows = [row(columns, i) for i in odd]
     lines = _lines_of(rows, text, sep)
     message = f"{_place(lines[0], rows[0], sep)} is unlike the other rows;"

@@ -4,13 +4,14 @@ import csv
 import io
 import itertools
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
 from pgmcourse.io.files import MIB, excerpt
+from pgmcourse.io.table.coding import read_columns
+from pgmcourse.io.table.column import Column
 
 SEPARATORS = ",;\t|"
 MAX_COLUMNS = 20_000
@@ -32,12 +33,12 @@ def records(text: bytes, sep: str) -> Iterator[tuple[int, list[str]]]:
 
 def find_separator(text: bytes) -> str:
     """The separator that cuts the most of the first rows into the same number of cells."""
-    merit = {}
+    merit, head = {}, text[: 2 * MIB]
     for sep in SEPARATORS:
-        widths = _first_widths(text, sep)
+        widths = _first_widths(head, sep)
         merit[sep] = (max(Counter(width for width in widths if width > 1).values(), default=0), widths[0] > 1)
     best, rival = sorted(merit, key=merit.__getitem__, reverse=True)[:2]
-    header, *rows = _first_widths(text, " ")
+    header, *rows = _first_widths(head, " ")
     if len(set(rows)) == 1 and rows[0] > 1 and rows[0] - header in (0, 1):
         if text.startswith(b'"') and b'" "' in text.partition(b"\n")[0] and not merit[best][1]:
             return " "  # as R's write.table does
@@ -48,11 +49,12 @@ def find_separator(text: bytes) -> str:
     return best
 
 
-def split_columns(text: bytes, sep: str, headed: bool) -> list[pd.Categorical]:
+def split_columns(text: bytes, sep: str, headed: bool) -> list[Column]:
     """The cells of UTF-8 text without the spaces around them, the header's included, column by column."""
     if len(sep) != 1 or not sep.isascii() or sep in '"\r\n':
         raise ValueError(f"sep must be one character, such as ',' or '\\t', not {sep!r}")
-    first, *widths = _first_widths(text, sep)
+    sample = _first_rows(text, sep)
+    first, *widths = map(len, sample)
     if max([first, *widths]) > MAX_COLUMNS:
         raise ValueError(f"the table has more than the limit of {MAX_COLUMNS:,} columns")
     if headed and set(widths) == {first + 1} and (first > 1 or text.startswith(b'"')):
@@ -61,57 +63,46 @@ def split_columns(text: bytes, sep: str, headed: bool) -> list[pd.Categorical]:
         if not any(cells[-1].strip() for _, cells in itertools.islice(records(text, sep), 1, _SAMPLE_ROWS)):
             return _split(text[:start] + text[start:].replace(b"\n", sep.encode() + b"\n", 1), sep)
         columns = _split(text[:start] + b'""' + sep.encode() + text[start:], sep)
-        if columns[0].value_counts().max() == 1:
+        if columns[0].counts.max() == 1:
             return columns
-    return _split(text, sep)
+    return _split(text, sep, sample)
 
 
-def relabelled(column: pd.Categorical, labels: Sequence[Any]) -> pd.Categorical:
-    """The column with a new label for each category, in sorted order. Equal labels merge, and None is missing."""
-    categories = sorted(set(labels) - {None})
-    position = {label: code for code, label in enumerate(categories)}
-    recode = np.array([position.get(label, -1) for label in labels], column.codes.dtype)
-    return pd.Categorical.from_codes(recode.take(column.codes), pd.Index(categories), validate=False)
-
-
-def _split(text: bytes, sep: str) -> list[pd.Categorical]:
-    width = _first_widths(text, sep)[0]
-    words = sep.join(["word"] * width).encode() + b"\n"  # A first row of words keeps 007 and TRUE as text.
+def _split(text: bytes, sep: str, sample: list[list[str]] | None = None) -> list[Column]:
     try:
-        frame = pd.read_csv(
-            io.BytesIO(words + text),
-            sep=sep,
-            header=None,
-            dtype="category",
-            na_filter=False,
-            low_memory=len(text) > (4 if width < 100 else 64) * MIB,  # Chunks cost time for every column.
-            skipinitialspace=sep == " " or (b'"' in text and b' "' in text),  # Slow, and seldom needed.
-        )
+        columns = read_columns(text, sep, sample or _first_rows(text, sep))
     except pd.errors.ParserError:
         _check_widths(text, sep)
         line = max((line for line, _ in records(text, sep)), default=1)
         raise ValueError(f"a quotation mark is not closed, in the row at line {line}") from None
-    if len(frame) == 1:
+    if len(columns[0]) == 0:
         raise ValueError("the file is empty")
-    columns = [column.array[1:] for _, column in frame.items()]
-    labels = [column.categories.tolist() for column in columns]
     # pandas pads a short row with empty cells, and may cut a long one, so count the separators.
-    quoted = (np.array([label.count(sep) for label in some])[c.codes].sum() for c, some in zip(columns, labels))
-    if text.count(sep.encode()) != len(columns[0]) * (width - 1) + (sum(quoted) if b'"' in text else 0):
+    quoted = sum(c.counts @ [label.count(sep) for label in c.labels] for c in columns if sep in "".join(c.labels))
+    if _count(text, sep) != len(columns[0]) * (len(columns) - 1) + quoted:
         _check_widths(text, sep)
-    stripped = [[label.strip() for label in some] for some in labels]
-    return [column if new == old else relabelled(column, new) for column, old, new in zip(columns, labels, stripped)]
+    return [column.relabelled([*map(str.strip, column.labels)]) for column in columns]
+
+
+def _count(text: bytes, sep: str) -> int:
+    """`text.count`, several times as fast for a common character."""
+    signs = np.frombuffer(text, np.uint8)
+    return sum(int(np.count_nonzero(signs[i : i + MIB] == ord(sep))) for i in range(0, len(signs), MIB))
+
+
+def _first_rows(text: bytes, sep: str) -> list[list[str]]:
+    """The cells that ``sep`` makes of the first rows."""
+    rows = []
+    try:
+        for _, cells in itertools.islice(records(text[: 2 * MIB], sep), _SAMPLE_ROWS):
+            rows.append(cells)
+    except ValueError:
+        pass  # The wrong separator can leave a quotation open, or a whole wide row as one cell.
+    return rows or [[""]]
 
 
 def _first_widths(text: bytes, sep: str) -> list[int]:
-    """How many cells ``sep`` makes of each of the first rows."""
-    widths = []
-    try:
-        for _, cells in itertools.islice(records(text[: 2 * MIB], sep), _SAMPLE_ROWS):
-            widths.append(len(cells))
-    except ValueError:
-        pass  # The wrong separator can leave a quotation open, or a whole wide row as one cell.
-    return widths or [1]
+    return [*map(len, _first_rows(text, sep))] if sep.encode() in text else [1]
 
 
 def _check_widths(text: bytes, sep: str) -> None:

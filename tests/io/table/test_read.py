@@ -325,3 +325,27 @@ def test_public_tables(public_data):
     }.items():
         ours = read_table(public_data / name, header=False if "header" in options else None)
         assert cells(ours) == cells(pd.read_csv(public_data / name, **options))
+
+
+@pytest.mark.parametrize("rare", ["abcdefgh", "abcdefgh1", "高" * 3, "x" * 32, "y" * 200, "a, b and then c"])
+@pytest.mark.parametrize("place", [60, 70_000])
+def test_a_cell_longer_than_those_of_the_first_rows_is_read_whole(read, rare, place):
+    column = ["abc", "abcdefg"] * 35_005
+    column[place : place + 2] = rare, rare + "2"
+    table = pd.DataFrame({"a": ["u", "v"] * 35_005, "b": column})
+    found = read(table.to_csv(index=False))
+    assert found["a"].tolist() == table["a"].tolist() and found["b"].tolist() == column
+
+
+def test_cells_that_differ_in_any_one_byte_are_different_states(read):
+    states = ["a" * i + "b" + "a" * (29 - i) for i in range(30)] + ["a" * i for i in range(1, 31)]
+    column = np.random.default_rng(0).permutation(states * 5).tolist()
+    assert read("word\n" + "\n".join(column))["word"].tolist() == column
+
+
+@pytest.mark.parametrize("line", [2**16, 2**16 + 1, 2**16 + 2])
+def test_a_long_row_is_found_where_pandas_starts_a_new_chunk(read, line):
+    lines = ["a,b", *["x,y", "y,x"] * 35_000]
+    lines[line - 1] = "x,y,x"
+    with pytest.raises(FileFormatError, match=f"line {line} .* has 3 cell"):
+        read("\n".join(lines))
