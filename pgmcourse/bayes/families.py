@@ -38,7 +38,7 @@ class Families:
         except graphlib.CycleError as error:
             cycle = " → ".join(map(str, error.args[1]))
             raise ValueError(f"A Bayesian network cannot have a cycle, but this graph has {cycle}.") from None
-        scopes = tuple(tuple(index[u] for u in (*us, v)) for v, us in self.parents.items())
+        scopes = tuple((*map(index.__getitem__, us), i) for i, us in enumerate(self.parents.values()))
         self.graph = FactorGraph(tuple(map(len, self.states.values())), scopes, names=tuple(self.states))
 
     @cached_property

@@ -50,15 +50,16 @@ def format_suffix(path: FilePath) -> str:
 
 
 def _is_gzipped(path: FilePath) -> bool:
-    return Path(path).suffix.lower() == ".gz"
+    return os.fspath(path).lower().endswith(".gz")
 
 
 def read_bytes(path: FilePath, limit: int) -> bytes:
     """A file's contents, unpacked if its name ends in ``.gz``. Reading stops at ``limit`` bytes."""
-    stored = Path(path).stat().st_size
+    file = Path(path)
+    stored = file.stat().st_size
     pieces, size = [], 0
     try:
-        with gzip.open(path) if _is_gzipped(path) else Path(path).open("rb") as stream:
+        with gzip.open(path) if _is_gzipped(path) else file.open("rb") as stream:
             while max(size, stored) <= limit and (piece := stream.read(max(stored, MIB))):
                 pieces.append(piece)
                 size += len(piece)

@@ -85,12 +85,24 @@ def _family(block: re.Match[str], states: States, place: str) -> list[str]:
     return [*names[1:], names[0]]
 
 
+def _plain_table(entries: list[re.Match[str]], states: States, parents: list[str], shape: tuple[int, ...]) -> list[str]:
+    """The words of a table that has each row once, labelled as most programs do: (a, b). For any other, none."""
+    if len(entries) != math.prod(shape[:-1]):
+        return []
+    texts = {(entry["labels"] or "").strip(): entry["numbers"] for entry in entries}
+    labels = map(", ".join, itertools.product(*map(states.__getitem__, parents)))
+    rows = [texts.pop(label, "").replace(",", " ").split() for label in labels]
+    return [*itertools.chain.from_iterable(rows)] if set(map(len, rows)) == {shape[-1]} else []
+
+
 def _cpt(
     scanner: Scanner, entries: list[re.Match[str]], states: States, family: list[str], shape: tuple[int, ...]
 ) -> np.ndarray:
     """The table that a block's entries describe, with axes (*parents, child)."""
     *parents, child = family
     owner = f"the table of {excerpt(child)}"
+    if parents and (words := _plain_table(entries, states, parents, shape)):
+        return numbers(words, owner).reshape(shape)
     positions = [{state: i for i, state in enumerate(states[parent])} for parent in parents]
     rows: dict[tuple | None, list[str]] = {}  # The default row is under None.
     for entry in entries:

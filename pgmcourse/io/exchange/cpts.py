@@ -22,9 +22,11 @@ def numbers(words: Sequence[str], owner: str) -> np.ndarray:
         listed = [*map(float, words)]
     except ValueError as error:
         raise ValueError(f"{owner} has an entry that is not a number ({str(error)[:80]})") from None
-    for word, value in zip(words, listed):
-        if not 0 <= value < math.inf:
-            raise ValueError(f"{owner} has the entry {excerpt(word)}, which is negative or infinite")
+    for value in listed:
+        if not 0.0 <= value < math.inf:
+            raise ValueError(
+                f"{owner} has the entry {excerpt(words[listed.index(value)])}, which is negative or infinite"
+            )
     return np.array(listed)
 
 
@@ -41,7 +43,7 @@ class Shapes:
                 raise ValueError(f"{owner} uses the variable {excerpt(variable)}, which is not declared")
         if len(scope) > MAX_SCOPE:
             raise ValueError(f"{owner} has {len(scope)} variables, and the limit is {MAX_SCOPE}")
-        shape = tuple(len(self.states[variable]) for variable in scope)
+        shape = tuple([len(self.states[variable]) for variable in scope])
         self.entries += math.prod(shape)
         if self.entries > MAX_ENTRIES:
             raise ValueError(
@@ -82,12 +84,13 @@ def network(states: States, tables: Sequence[tuple[Sequence[Hashable], np.ndarra
     by_child = {family[-1]: cpt for family, cpt in tables}
     theta = np.minimum(np.concatenate([by_child[v].ravel() for v in states]), 1e100)
     totals = families.totals(theta)
-    if np.abs(totals - 1).max() > _SURELY_ROUNDING:
+    errors = np.abs(totals - 1)
+    if errors.max() > _SURELY_ROUNDING:
         for family, cpt in tables:
             if (difference := excess(cpt)).any():
                 index = np.argwhere(difference)[0]
                 raise ValueError(f"{row_name(states, family, index)} sums to {1 + difference[*index]:.6g}, not 1")
-    return BayesianNetwork.from_theta(families, np.where(np.abs(totals - 1) < 1e-12, theta, theta / totals))
+    return BayesianNetwork.from_theta(families, np.where(errors < 1e-12, theta, theta / totals))
 
 
 def check_one_table_each(states: States, children: Iterable[Hashable]) -> None:
