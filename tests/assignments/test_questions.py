@@ -52,3 +52,11 @@ def test_each_heading_gives_its_questions_points(assignment, texts):
     shown = [float(re.match(r"## .*\((\d+) points\)\n", text)[1]) for text in texts.values()]
     assert shown == [task.points for task in assignment.tasks]
     assert sum(shown) + sum(question.points for question in assignment.written) == 100
+
+
+def test_the_introduction_states_the_rules_that_hold_for_every_question(name, assignment):
+    if name == "a14_project":
+        pytest.skip("a contest has its own rules, and may change its arguments")
+    introduction = assignment.student_notebook().cells[0].source
+    assert introduction.count("Do not change an array") == 1
+    assert f"`pgmcourse check {name}.ipynb`" in introduction

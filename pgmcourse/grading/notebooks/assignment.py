@@ -18,6 +18,7 @@ from pgmcourse.site.outline import read_outline, spell_out
 from ..course import Course, GradingError
 from .checks_cell import FORMAT, checks_source
 from .data_files import HELD, files_in, find_data
+from .instructions import with_instructions
 from .notes import Item, split_notes
 from .outline import CODE_STUB, TEXT_STUB, Kind, Outline, Slot, defines
 
@@ -176,7 +177,7 @@ def load_assignment(course: Course, name: str) -> Assignment:
     book = read_outline(course.root)
     for cell in notebook.cells:
         if cell.cell_type == "markdown":
-            cell.source = spell_out(cell.source, book)
+            cell.source = with_instructions(spell_out(cell.source, book), name)
     try:
         assignment = parse_assignment(name, notebook)
     except GradingError as error:

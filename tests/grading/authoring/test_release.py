@@ -40,6 +40,12 @@ def test_a_release_repeats_under_another_secret_and_copies_nothing_else(own_cour
     assert stat.S_IMODE(own_course.secret_file.stat().st_mode) == 0o600
 
 
+def test_a_new_assignment_is_released_with_the_graders_rules(own_course):
+    introduction = nbformat.read(own_course.released("coins"), 4).cells[0].source
+    assert "Do not change an array" in introduction and "`pgmcourse check coins.ipynb`" in introduction
+    assert "{{" not in introduction
+
+
 @pytest.mark.parametrize(("factor", "kept"), [("(1 + 1e-14)", True), ("(1 + 3e-7)", False)])
 def test_only_rounding_leaves_a_release_as_it_is(own_course, factor, kept):
     edit(own_course, "test_estimate", "dirichlet.mean(", f"{factor} * dirichlet.mean(")
