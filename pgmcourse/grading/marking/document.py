@@ -14,9 +14,9 @@ from pgmcourse.grading.notebooks.sanitise import STYLE
 _PAGE = Path(__file__).parent / "page"
 
 
-def document(view: View, link: str, start: Json, libraries: Sequence[str] = ()) -> str:
-    """`link` is the script that joins the page to a server or to a file. `start` is what the page starts from."""
-    names = ("marks.js", "drafts.js", link, "draw.js", "rubric.js", "actions.js")
+def document(view: View, link: Sequence[str], start: Json, libraries: Sequence[str] = ()) -> str:
+    """`link` names the scripts that join the page to a server or to a file. `start` is what the page starts from."""
+    names = ("marks.js", "drafts.js", *link, "draw.js", "rubric.js", "actions.js")
     scripts = ["\n".join((_PAGE / name).read_text(encoding="utf-8") for name in names), *libraries]
     hashes = (base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in scripts)
     templates = Environment(loader=PackageLoader(__package__, "page"), autoescape=True, undefined=StrictUndefined)

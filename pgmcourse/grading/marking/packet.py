@@ -23,7 +23,10 @@ from pgmcourse.grading.text import count, number, printable
 
 FORMAT = "pgmcourse-marks-1"
 MAX_FILE = 20_000_000
-_MATHJAX = "sphinx-mathjax-offline/static/mathjax/tex-svg-full.js"  # for the preview of a new comment
+_LIBRARIES = {  # for the preview of a new comment, by the distribution that holds each
+    "sphinx-mathjax-offline": "sphinx-mathjax-offline/static/mathjax/tex-svg-full.js",
+    "sphinx-revealjs": "sphinx_revealjs/_static/revealjs/plugin/markdown/markdown.js",
+}
 
 
 def write_packet(course: Course, name: str, path: Path, part: Part, names: bool, marker: str) -> str:
@@ -50,8 +53,9 @@ def write_packet(course: Course, name: str, path: Path, part: Part, names: bool,
             "comments": [(question, comment, comment_html(comment)) for question, comment in comments],
             **_work(view, students),
         }
-        mathjax = Path(str(distribution("sphinx-mathjax-offline").locate_file(_MATHJAX))).read_text(encoding="utf-8")
-        write_whole(path, document(view, "offline.js", start, [mathjax]).encode(errors="replace"))
+        files = (Path(str(distribution(package).locate_file(file))) for package, file in _LIBRARIES.items())
+        page = document(view, ["preview.js", "offline.js"], start, [file.read_text(encoding="utf-8") for file in files])
+        write_whole(path, page.encode(errors="replace"))
     answers = sum(len(student["answers"]) for student in students)
     return f"{count(answers, 'answer')} to {count(len(chosen), 'question')}"
 

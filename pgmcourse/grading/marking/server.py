@@ -52,7 +52,7 @@ class Desk:
 
     def page(self) -> str:
         with read(self.course, self.assignment) as book:
-            return document(View(book), "online.js", {"marker": self.marker})
+            return document(View(book), ["online.js"], {"marker": self.marker})
 
     def everything(self, asked: Json) -> Json:
         """Only the stamp, if the page has it already."""

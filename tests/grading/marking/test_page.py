@@ -7,8 +7,10 @@ import urllib.error
 import urllib.request
 
 import pytest
+from bs4 import BeautifulSoup
 
 from pgmcourse.grading.gradebook.writer import write
+from pgmcourse.grading.reports.feedback import comment_html
 from tests.grading.desk import WRITTEN
 
 pytestmark = pytest.mark.slow
@@ -174,6 +176,28 @@ def test_every_request_needs_the_token(server):
         direct.open(server.address.replace("/?", "/save?"), b'{"changes": 3}')
 
 
+def test_a_packet_previews_markdown_as_the_student_will_see_it_and_keeps_html_as_text(four, tab):
+    packet = four.folder / "packet.html"
+    four.run("mark", "--packet", packet)
+    page = tab(packet.as_uri())
+    comment = (
+        "**Good**, but $a*b$ and $c*d$ are *not* `x < 1 & y`.\nSee 2\\*3.\n\n"
+        "- one\n- ~~two~~\n\n3. three\n\n> said\n\n| p | q |\n|---|---|\n| 1 | **2** |\n\n```\nif a < b:\n```"
+    )
+    page.fill("#comment", comment)
+    expect(page.locator("#preview svg")).to_have_count(2)
+    ours, theirs = (BeautifulSoup(html, "html.parser") for html in (page.inner_html("#preview"), comment_html(comment)))
+    for tag in ("strong", "em", "p code", "br", "ul li", "ol[start='3']", "s", "blockquote", "th", "td", "pre"):
+        found, wanted = ([each.get_text().strip() for each in soup.select(tag)] for soup in (ours, theirs))
+        assert found == wanted != [], tag
+    expect(page.locator("#preview")).to_contain_text("See 2*3.")
+
+    typed = '<img src="x.png"> <b>bold</b> ![alt](x.png)'
+    page.fill("#comment", f"So {typed} [link](x.html)")
+    expect(page.locator("#preview")).to_have_text(f"So {typed} link")
+    expect(page.locator("#preview :is(img, b, a)")).to_have_count(0)
+
+
 def test_a_packet_works_from_a_file(four, tab):
     packet = four.folder / "packet.html"
     four.run("mark", "--packet", packet, "--names")
@@ -187,6 +211,7 @@ def test_a_packet_works_from_a_file(four, tab):
     expect(page.locator("#preview svg")).to_be_visible()
     page.reload()
     expect(page.locator("#comment")).to_have_value('Née "$\\frac12$" <b>😀!')
+    expect(page.locator("#preview svg")).to_be_visible()
     press(page, "w")
     page.keyboard.type("Zoë\n")
     with page.expect_download() as download:

@@ -60,20 +60,10 @@ const link = {
     return { answers, outputs: outputs.map((output) => ({ ...output, html: start.outputs[output.stored] })) };
   },
 
-  /** The course's renderer is not here. It drew the comments that came along; of a new one, only the maths is drawn. */
+  /** The course's renderer drew the comments that came along. */
   async preview(text) {
     const drawn = start.comments.find(([, comment]) => comment === text);
-    if (drawn) return cleaned(drawn[2]);
-    const paragraph = element("p", { textContent: text, style: "white-space: pre-line" });
-    document.body.append(paragraph); // MathJax measures the text around a formula
-    try {
-      MathJax.typeset([paragraph]);
-      MathJax.typesetClear();
-    } catch {
-      paragraph.textContent = text;
-    }
-    paragraph.remove();
-    return paragraph;
+    return drawn ? cleaned(drawn[2]) : drawnHere(text);
   },
 
   async save() {
