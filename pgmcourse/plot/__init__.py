@@ -1,7 +1,7 @@
 """Drawings of graphs, tables and traces, in one colour-blind-safe style."""
 
 from pgmcourse.plot.charts import cpt, cpt_table, heatmap, trace
-from pgmcourse.plot.graphs import compare, graph, layout
+from pgmcourse.plot.graphs import compare, graph, grid, layout
 from pgmcourse.plot.notebook import Slider, glue, slider
 from pgmcourse.plot.style import BLACK, BLUE, COLOURS, GREEN, GREY, ORANGE, PURPLE, RED, SKY, use_style
 from pgmcourse.plot.svg import model_svg
@@ -22,6 +22,7 @@ __all__ = [
     "cpt_table",
     "glue",
     "graph",
+    "grid",
     "heatmap",
     "layout",
     "model_svg",

@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
 from matplotlib.text import Text
 
-from pgmcourse.plot.placement import FONT, HEIGHT, Edge, Layout, node_width
+from pgmcourse.plot.placement import FONT, HEIGHT, Edge, Layout, node_width, scaled
 from pgmcourse.plot.scene import Graph, Scene, arrange, arrow, as_graph
 from pgmcourse.plot.strengths import Widths
 from pgmcourse.plot.style import BLACK, BLUE, GREY, ORANGE, RED
@@ -115,6 +115,19 @@ def layout(structure: Any, *, directed: bool | None = None) -> Layout:
     True
     """
     return Layout(arrange(as_graph(structure, directed)).places)
+
+
+def grid(rows: Sequence[Sequence[Hashable]]) -> Layout:
+    """Positions that pack nodes closely in rows, from the top, so that their labels stay large. `None` is a gap.
+
+    >>> places = grid([["A", None], ["B", "C"]])
+    >>> bool(places["A"][1] > places["B"][1] == places["C"][1])
+    True
+    """
+    cells = [(node, (x, -y)) for y, row in enumerate(rows) for x, node in enumerate(row) if node is not None]
+    if len(dict(cells)) < len(cells):
+        raise ValueError("A node can have only one place in a grid.")
+    return Layout(scaled(dict(cells), nearest=50))
 
 
 def _verdicts(found: Graph, true: Graph) -> dict[Edge, str]:

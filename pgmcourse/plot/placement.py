@@ -160,7 +160,7 @@ def _parted(points: np.ndarray, widths: np.ndarray) -> np.ndarray:
     return points
 
 
-def scaled(positions: Mapping[Hashable, Any]) -> Places:
+def scaled(positions: Mapping[Hashable, Any], nearest: float = 58.0) -> Places:
     """Positions in any unit, stretched until no two nodes touch and a short edge has room for its arrow."""
     if isinstance(positions, Layout):
         return positions
@@ -175,7 +175,7 @@ def scaled(positions: Mapping[Hashable, Any]) -> Places:
     if not apart.any(axis=1).all():
         k = int(apart.any(axis=1).argmin())
         raise ValueError(f"{list(positions)[i[k]]!r} and {list(positions)[j[k]]!r} have the same position.")
-    down = 58.0 / np.hypot(*apart.T).min()
+    down = nearest / np.hypot(*apart.T).min()
     level = apart[:, 1] * down < HEIGHT + GAP
     across = np.max(((widths[i] + widths[j])[level] / 2 + 2 * GAP) / apart[level, 0], initial=down)
     return dict(zip(positions, points * (across, down)))

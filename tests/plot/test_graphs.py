@@ -137,3 +137,16 @@ def test_a_model_too_large_to_read_says_its_size_instead():
 def test_bad_input_is_named(structure, options, message):
     with pytest.raises(ValueError, match=message):
         plot.graph(structure, **options)
+
+
+def test_a_grid_keeps_its_rows_and_columns_and_no_two_nodes_touch():
+    places = plot.grid([["a rather long name", "another long name", 0], [None, "B", "C"]])
+    assert list(places) == ["a rather long name", "another long name", 0, "B", "C"]
+    assert places["another long name"][0] == places["B"][0] < places["C"][0]
+    assert places[0][1] > places["B"][1] == places["C"][1]
+    boxes = [
+        patch.get_path().get_extents() for patch in plot.graph([(0, "B")], directed=False, positions=places).patches
+    ]
+    assert len(boxes) == 5 and not any(a.overlaps(b) for a, b in combinations(boxes, 2))
+    with pytest.raises(ValueError, match="only one place"):
+        plot.grid([["A"], ["A"]])
