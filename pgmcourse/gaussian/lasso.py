@@ -5,6 +5,7 @@ It is solved through its dual. Write λ|Λ_ij| as the largest U_ij Λ_ij with |U
 0 wherever U_ij stops short of a limit.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +16,7 @@ from numpy.typing import ArrayLike
 from ..core.checks import require_positive
 from ..core.fit import Fit
 from ..core.types import Array
-from ..optimise.projected import Slope, maximise_within
+from ..optimise.projected import maximise_within
 from .networks import GaussianMarkovNetwork
 from .normal import LOG_2PI
 from .table import Sample
@@ -47,15 +48,8 @@ def graphical_lasso(
     M, n, units = sample.total, len(S), np.outer(sample.scale, sample.scale)
     limit = penalty / M * (1 - np.eye(n)) / (1 if standardise else units)
 
-    def dual(U: Array) -> Slope | None:
-        L, failed = scipy.linalg.lapack.dpotrf((S + U).T, lower=True, overwrite_a=True)
-        if failed:
-            return None
-        log_det = 2 * np.log(L.diagonal()).sum()
-        half = scipy.linalg.lapack.dpotri(L, lower=True, overwrite_c=True)[0]
-        Lambda, diagonal = half + half.T, half.diagonal()
-        np.fill_diagonal(Lambda, diagonal)
-        return Slope(log_det, Lambda, np.outer(diagonal, diagonal))
+    def dual(U: Array) -> tuple[float, Array] | None:
+        return _log_det_and_inverse(S + U)
 
     def model(ending: tuple[Array, Array]) -> GaussianMarkovNetwork:
         U, Lambda = ending
@@ -64,8 +58,42 @@ def graphical_lasso(
 
     shrinkage = (limit / np.maximum(np.abs(S), 1e-300))[limit > 0].min(initial=1) if penalty else 0
     starts = np.clip(-S, -limit, limit), np.clip(-shrinkage * S, -limit, limit)  # the second keeps S + U invertible
-    if (start := next((U for U in starts if dual(U)), None)) is None:
+    if (start := next((U for U in starts if not _cholesky(S + U)[1]), None)) is None:
         raise ValueError("Some columns are linear functions of others, and the penalty is too small to allow for that.")
-    ascent = maximise_within(dual, start, limit, max_iter=max_iter, tol=tol)
+    ascent = maximise_within(dual, _inverse_hessian, start, limit, max_iter=max_iter, tol=tol)
     bound = sample.log_units - M / 2 * (ascent.trace + n + n * LOG_2PI)
     return replace(ascent, trace=bound).finish(model, "penalised log-likelihood")
+
+
+def _cholesky(matrix: Array) -> tuple[Array, int]:
+    return scipy.linalg.lapack.dpotrf(matrix.T, lower=True, overwrite_a=True)
+
+
+def _log_det_and_inverse(matrix: Array) -> tuple[float, Array] | None:
+    """None unless the matrix, which is overwritten, is positive definite."""
+    L, failed = _cholesky(matrix)
+    if failed:
+        return None
+    log_det = 2 * np.log(L.diagonal()).sum()
+    half = scipy.linalg.lapack.dpotri(L, lower=True, overwrite_c=True)[0]
+    inverse = half.T + half
+    np.fill_diagonal(inverse, half.diagonal())
+    return log_det, inverse
+
+
+def _inverse_hessian(Lambda: Array, free: Array) -> Callable[[Array], Array]:
+    """If every entry of U were free, Newton's step for the slope G would be Σ G Σ, where Σ = Λ⁻¹.
+
+    The entries that are held at a limit resist Σ's longest directions. So Λ is first mixed with its diagonal, the more
+    so the more are held. The result is only a guess, for which single precision is enough.
+    """
+    held = 1 - np.count_nonzero(free) / free.size
+    mixed = Lambda * ((1 - held) / (1 + held))
+    np.fill_diagonal(mixed, Lambda.diagonal())
+    Sigma = _log_det_and_inverse(mixed)[1].astype(np.float32)  # type: ignore[index]
+
+    def newton(G: Array) -> Array:
+        half = Sigma @ scipy.linalg.blas.strmm(1, G.T, Sigma.T)  # from one triangle of G, whose diagonal is 0
+        return (half + half.T).astype(float)
+
+    return newton
