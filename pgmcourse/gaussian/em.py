@@ -11,7 +11,7 @@ from ..core.fit import Fit, likelihood_name
 from ..core.types import Rng
 from ..optimise import best_of, iterate
 from .mixture import GaussianMixture
-from .moments import Collapse, Components, expected_moments
+from .moments import Collapse, Components, ExpectedMoments
 from .starts import from_model, k_means, to_model
 from .table import Sample
 
@@ -48,13 +48,15 @@ def fit_mixture(
     sample, rng = Sample.of(data, weights, start.variables if start else ()), np.random.default_rng(rng)
     if not pseudo_rows:
         sample.require_spread("Leave columns out, or pass pseudo_rows=1.")
-    M, identity = sample.total, np.eye(len(sample.z))
+    M, log_units, identity = sample.total, sample.log_units, np.eye(len(sample.z))
+    expected_moments = ExpectedMoments(sample, K, pseudo_rows)
 
     def step(theta: Components) -> tuple[float, Components]:
-        log_likelihood, (M_k, mu, S) = expected_moments(sample, theta)
-        shrinkage = (pseudo_rows / (M_k + pseudo_rows))[:, None, None]
-        Sigma = (1 - shrinkage) * S + shrinkage * identity
-        return log_likelihood + sample.log_units + _log_prior(theta, pseudo_rows), Components(M_k / M, mu, Sigma)
+        log_likelihood, (M_k, mu, Sigma) = expected_moments(theta)
+        if pseudo_rows:
+            shrinkage = (pseudo_rows / (M_k + pseudo_rows))[:, None, None]
+            Sigma = (1 - shrinkage) * Sigma + shrinkage * identity
+        return log_likelihood + log_units + _log_prior(theta, pseudo_rows), Components(M_k / M, mu, Sigma)
 
     def run(attempt: int) -> Fit[Components]:
         try:

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import logsumexp
 from scipy.stats import multivariate_normal, norm
 
 import pgmcourse as pgm
@@ -62,6 +63,49 @@ def test_the_steps_of_a_mixture_are_scikit_learns(rows, n, K):
     assert fit.trace[-1] == pytest.approx(peer.score_samples(x).sum())
 
 
+def assert_one_step_is_by_the_book(x, w, start):
+    """Compare in units of each component's own spread, however small that is."""
+    parts = zip(start.proportions, start.means, start.covariances)
+    log_joint = np.array([np.log(pi) + multivariate_normal.logpdf(x, mu, Sigma) for pi, mu, Sigma in parts])
+    log_p = logsumexp(log_joint, axis=0)
+    with pytest.warns(pgm.ConvergenceWarning):
+        fit = fit_mixture(pd.DataFrame(x), start=start, max_iter=1, tol=0, weights=w)
+    assert fit.trace[0] == pytest.approx(w @ log_p, rel=1e-9)
+    model = fit.model
+    for r, pi, mu, Sigma in zip(w * np.exp(log_joint - log_p), model.proportions, model.means, model.covariances):
+        expected = np.atleast_2d(np.cov(x.T, aweights=r, ddof=0))
+        spread = np.sqrt(expected.diagonal())
+        assert pi == pytest.approx(r.sum() / w.sum(), rel=1e-8, abs=0)
+        np.testing.assert_allclose((mu - r @ x / r.sum()) / spread, 0, atol=1e-8)
+        np.testing.assert_allclose((Sigma - expected) / np.outer(spread, spread), 0, atol=1e-8)
+
+
+@pytest.mark.parametrize("apart", [0.3, 10, 1e4])
+@pytest.mark.parametrize("guess", ["broad", "close"])
+@pytest.mark.parametrize(("n", "K"), [(1, 2), (4, 3), (9, 1), (9, 2), (25, 4), (70, 3)])
+def test_a_step_keeps_its_digits_however_far_apart_the_clusters_are(n, K, guess, apart):
+    rng = np.random.default_rng(n)
+    centres = apart * (rng.normal(size=(K, n)) + 5 * np.arange(K)[:, None])
+    x = centres[rng.integers(K, size=2500)] + rng.normal(size=(2500, n)) @ (np.eye(n) + np.tri(n) / n)
+    Sigma = np.tile(np.eye(n) * (1 + apart / 20 if guess == "broad" else 1) ** 2, (K, 1, 1))
+    start = GaussianMixture(range(n), rng.dirichlet([5] * K), centres + 0.1, Sigma)
+    assert_one_step_is_by_the_book(x, rng.uniform(0.1, 3, len(x)), start)
+
+
+def test_a_step_keeps_its_digits_when_the_largest_component_loses_its_rows():
+    x = np.random.default_rng(0).normal(size=(2000, 8))
+    start = GaussianMixture(range(8), [0.9, 0.1], np.zeros((2, 8)), [500 * np.eye(8), np.eye(8)])
+    assert_one_step_is_by_the_book(x, np.ones(len(x)), start)
+
+
+def test_the_likelihood_keeps_its_digits_when_columns_are_nearly_collinear():
+    noise = np.random.default_rng(0).normal(size=(500, 3))
+    x = noise[:, :1] + 2e-5 * noise
+    spreads = np.linalg.svd(x - x.mean(axis=0), compute_uv=False) / len(x) ** 0.5
+    expected = -len(x) * norm.entropy(scale=spreads).sum()
+    assert fit_mixture(pd.DataFrame(x), 1, rng=0).trace[-1] == pytest.approx(expected, rel=1e-10)
+
+
 @pytest.mark.parametrize("pseudo_rows", [0, 3])
 @pytest.mark.parametrize("seed", range(3))
 def test_a_mixture_climbs_and_finds_the_species(pseudo_rows, seed):
@@ -103,6 +147,7 @@ HARD = {
     "collinear": SIZES.assign(twice=2 * SIZES.bill_depth, total=SIZES.bill_depth + SIZES.bill_length),
     "more columns than rows": PIXELS,
     "one column": SIZES[["body_mass"]],
+    "a random walk": pd.DataFrame(np.random.default_rng(0).normal(size=(10, 30)).cumsum(axis=1)),
 }
 
 
@@ -115,6 +160,15 @@ def test_the_lasso_meets_its_conditions_of_optimality(data, alpha):
     error = np.where(fit.model.precision == 0, np.abs(slack) - alpha, np.abs(slack - alpha * signs))
     assert fit.converged
     assert (error / units).max() < 1e-3
+
+
+def test_the_lasso_on_a_long_chain_takes_few_steps():
+    x = np.random.default_rng(0).normal(size=(1000, 100))
+    for j in range(1, 100):
+        x[:, j] += 0.7 * x[:, j - 1]
+    fit = graphical_lasso(pd.DataFrame(x), 100, standardise=True, max_iter=50)
+    assert fit.converged
+    assert {(j, j + 1) for j in range(99)} <= set(fit.model.edges)
 
 
 def test_the_two_ends_of_the_lassos_path():
