@@ -72,6 +72,8 @@ class Families:
 
     def rearranged(self, flat: Array, source: "Families") -> Array:
         """Numbers from the layout of `source`, which has the same families in any order. A state it lacks gets 0."""
+        if source.graph == self.graph and list(source.states.items()) == list(self.states.items()):
+            return flat.copy()
         tables = self.split(np.zeros(self.graph.size))
         places = {v: {state: i for i, state in enumerate(states)} for v, states in self.states.items()}
         for v, table in source.split(flat).items():

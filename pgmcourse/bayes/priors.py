@@ -29,7 +29,7 @@ class DirichletPrior:
         alpha = np.asarray(self.alpha[variable] if isinstance(self.alpha, Mapping) else self.alpha, dtype=float)
         if alpha.shape not in ((), shape):
             raise ValueError(f"The prior's α for {variable!r} must be a number or have shape {shape}.")
-        return np.broadcast_to(alpha, shape)
+        return np.full(shape, alpha)
 
 
 @dataclass(frozen=True)

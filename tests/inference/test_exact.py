@@ -9,8 +9,11 @@ from scipy.stats import chisquare
 
 import pgmcourse as pgm
 from pgmcourse.core.coding.tables import encode_evidence
+from pgmcourse.core.rows import Rows
 from pgmcourse.inference import FactorGraph, eliminate, elimination_order
 from pgmcourse.inference.exact import planning
+from pgmcourse.inference.exact.dense import Dense
+from pgmcourse.inference.exact.sparse import Sparse, listed_entries
 from tests.oracle import blank_out, given, log_joint, marginal, random_bayes, random_markov
 
 MODELS = {
@@ -21,8 +24,17 @@ MODELS = {
 }
 
 
+@pytest.fixture(params=["tables", "lists", "both"])
+def layouts(request, monkeypatch):
+    """The planner's prices, set so that these small models get the layouts that large ones would."""
+    monkeypatch.setattr(planning, "PASS_COST", 0)
+    for name in ("ENTRY_COST", "KEPT_ENTRY_COST"):
+        monkeypatch.setattr(planning, name, {"tables": 1e9, "lists": 0, "both": 3}[request.param])
+    return request.param
+
+
 @pytest.fixture(params=list(itertools.product(MODELS, range(6))), ids=str)
-def case(request, monkeypatch):
+def case(request, monkeypatch, layouts):
     """A model and rows with missing cells, in which some columns are always or never observed."""
     kind, seed = request.param
     model = MODELS[kind](seed)
@@ -102,6 +114,18 @@ def test_samples_follow_the_posterior(kind, observed):
     assert sample.equals(model.sample(40_000, rng=1, evidence=evidence))
 
 
+@pytest.mark.parametrize("kind", ["bayes", "zeros", "markov"])
+def test_samples_follow_each_rows_own_posterior(kind, layouts):
+    model, n = MODELS[kind](1), 20_000
+    data = blank_out(model.sample(5, rng=0), 0.5, 0)
+    sample = model.sample(n, rng=1, evidence=data)
+    for m, row in enumerate(data.to_dict("records")):
+        P = marginal(given(log_joint(model), model.states, row), model.states, model.variables)
+        counts = encode_evidence(sample[m * n : (m + 1) * n], model.states).counts(tuple(range(6)))
+        assert not counts[P == 0].any()
+        assert (np.abs(counts - n * P) <= 5 * np.sqrt(n * P) + 2).all()
+
+
 def test_the_diamond():
     agree, differ = [[100, 1], [1, 100]], [[1, 100], [100, 1]]
     tables = {"AB": [[30, 5], [1, 10]], "BC": agree, "CD": differ, "DA": agree}
@@ -122,7 +146,7 @@ def test_variable_elimination_equals_enumeration(seed):
 
 
 @pytest.mark.parametrize("blanks", [False, True])
-def test_two_thousand_unlikely_children_do_not_underflow(blanks):
+def test_two_thousand_unlikely_children_do_not_underflow(blanks, layouts):
     children = [f"C{i}" for i in range(2000)]
     cpts = {"P": [0.5, 0.5]} | {c: [[0.99, 0.01]] * 2 for c in children}
     model = pgm.BayesianNetwork(dict.fromkeys(cpts, (0, 1)), {c: ["P"] for c in children}, cpts)
@@ -141,6 +165,12 @@ def test_a_partition_function_beyond_the_largest_float():
     chain = [pgm.markov.Table([i, i + 1], np.eye(2)) for i in range(1999)]
     model = pgm.MarkovNetwork(dict.fromkeys(range(2000), (0, 1)), [pgm.markov.Tied(chain)], [0.1])
     assert model.log_partition() == pytest.approx(np.log(2) + 1999 * np.log(1 + np.exp(0.1)))
+
+
+def test_the_weight_of_a_row_beyond_the_largest_float(layouts):
+    engine = pgm.Exact().compile(FactorGraph((20,) * 500, tuple(itertools.pairwise(range(500)))))
+    rows = Rows.of(engine.graph.cards, np.tile([[0, -1], [-1, 0]], (250, 1)))
+    assert_allclose(engine.log_partition(np.zeros(engine.graph.size), rows), 250 * np.log(20))
 
 
 def test_impossible_evidence_names_its_row():
@@ -175,15 +205,47 @@ def test_rows_with_few_blanks_are_answered_in_a_model_that_is_too_wide():
         model.marginals(data.reindex(range(41)))
 
 
-def test_a_kept_plan_gives_the_same_counts(monkeypatch):
-    monkeypatch.setattr(planning, "LARGE_CLIQUE", 1)
-    monkeypatch.setattr(planning, "FACTOR_COST", 3)
+@pytest.mark.parametrize("room", [0, 20_000, 2**27])
+def test_a_kept_plan_gives_the_same_counts(monkeypatch, layouts, room):
+    for name, value in {"LARGE_CLIQUE": 1, "FACTOR_COST": 3, "KEPT_BYTES": room, "MOST_CHUNK_BYTES": 10_000}.items():
+        monkeypatch.setattr(planning, name, value)
     model = random_bayes(0)
-    rows = encode_evidence(blank_out(model.sample(50, rng=0), 0.3, 0), model.states)
-    engine, listed = pgm.Exact().compile(model.graph), pgm.Enumeration().compile(model.graph)
-    assert len({batch.tree for batch in planning.Planner(model.graph, 1e9).batches(rows)}) > 3
-    for log_potentials in (model.log_potentials, 2 * model.log_potentials):
-        assert_allclose(*(e.expected_counts(log_potentials, rows).counts for e in (engine, listed)))
+    tables = [encode_evidence(blank_out(model.sample(50, rng=s), 0.3, s), model.states) for s in range(3)]
+    engine, listed = pgm.Exact().compile(model.graph).for_learning(), pgm.Enumeration().compile(model.graph)
+    chosen = [batch.layout() for batch in planning.Planner(model.graph, 1e9).batches(tables[0])]
+    kinds = {"tables": {Dense}, "lists": {Sparse}, "both": {Dense, Sparse}}
+    assert set(map(type, chosen)) == kinds[layouts] and len(chosen) > 3
+    assert layouts != "tables" or len({layout.tree for layout in chosen}) > 3
+    for power, table in enumerate([0, 0, 1, 0, 2, 1, 0], 1):
+        assert_allclose(
+            *(e.expected_counts(power * model.log_potentials, tables[table]).counts for e in (engine, listed))
+        )
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_list_holds_each_completion_of_each_row_once(seed):
+    model = random_markov(seed)
+    rows = encode_evidence(blank_out(model.sample(8, rng=seed), 0.5, seed), model.states)
+    tree = pgm.Exact().compile(model.graph).tree()
+    entries, total = Sparse(tree, rows).entries, np.zeros(len(rows))
+    for i, clique in enumerate(tree.cliques):
+        expected = []
+        for m, codes in enumerate(rows.codes.T.tolist()):
+            choices = [range(rows.cards[v]) if codes[v] < 0 else [codes[v]] for v in clique.variables]
+            expected += [(m, *states) for states in itertools.product(*choices)]
+        assert sorted(zip(entries[i].row, *entries[i].states)) == expected
+        total += np.bincount(entries[i].row)
+    assert (listed_entries(tree, rows) == total).all()
+
+
+def test_lists_of_variables_with_many_states(layouts):
+    rng, cards = np.random.default_rng(0), {"A": 127, "B": 300, "C": 2}
+    cpts = {"A": rng.dirichlet(np.ones(127)), "B": rng.dirichlet(np.ones(300), 127)}
+    cpts["C"] = rng.dirichlet(np.ones(2), (127, 300))
+    model = pgm.BayesianNetwork({v: range(n) for v, n in cards.items()}, {"B": ["A"], "C": ["A", "B"]}, cpts)
+    rows = encode_evidence(blank_out(model.sample(40, rng=0), 0.3, 0), model.states)
+    exact, listed = (e.compile(model.graph) for e in (pgm.Exact(), pgm.Enumeration()))
+    assert_allclose(*(e.expected_counts(model.log_potentials, rows).counts for e in (exact, listed)), atol=1e-12)
 
 
 def test_a_table_of_no_rows_gets_no_answers():

@@ -11,6 +11,7 @@ from ...core.rows import Rows
 from ...core.types import Array
 from ...inference.exact.calibration import Calibration
 from ...inference.exact.cliquetree import CliqueTree
+from ...inference.exact.dense import Dense
 from ...inference.graph import FactorGraph
 from ...inference.semiring import MAX_SUM, log_sum_exp
 from ...inference.spans import row_spans
@@ -50,7 +51,8 @@ class Components(NamedTuple):
     def peaks(self, partial: Array) -> Array:
         """(components, partial rows): ln π_k + max_x ln P_k(a, x), from the blanks' codes as (blanks, partial rows)."""
         others = [
-            Calibration(t, phi, Rows.of(t.graph.cards, partial), MAX_SUM).log_partition for t, phi in self.networks
+            Calibration(Dense(t, Rows.of(t.graph.cards, partial)), phi, MAX_SUM).log_partition
+            for t, phi in self.networks
         ]
         return np.vstack([_max_sum(partial, *self.forests), *others] if self.forests else others)
 

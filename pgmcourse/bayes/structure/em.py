@@ -219,7 +219,7 @@ class Learner:
         """Parametric EM on one graph, and the score of the observed cells where it ends."""
         families, prior = self.problem.families(graph), self.problem.table_prior(self.prior)
         c = 0.0 if prior is None else pseudocounts(prior, families)
-        em = EM(families, self.problem.rows, Exact().compile(families.graph), c)
+        em = EM(families, self.problem.rows, Exact().compile(families.graph).for_learning(), c)
         counts, log_likelihood = theta, 0.0
 
         def step(at: Array) -> tuple[float, Array]:  # EM's own, but keeping the last E-step, which the score needs

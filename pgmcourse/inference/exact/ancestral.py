@@ -21,7 +21,7 @@ class Ancestral:
     """Table v of the tree's graph is θ(v | parents). Each has its clique's axes, and a last one for the answer."""
 
     def __init__(self, tree: CliqueTree, theta: Array) -> None:
-        self.tree, self.tables = tree, [theta[placement.cells[..., None]] for placement in tree.factors]
+        self.tree, self.tables = tree, [theta[placement.cells] for placement in tree.factors]
         self.homes = [min(tree.rank[v] for v in scope) for scope in tree.graph.scopes]
         self.axes: list[list[tuple[int, tuple[slice, ...]]]] = [[] for _ in self.tables]
         """For each variable: the tables that have it, each with an index that steps over the axes before it."""

@@ -8,7 +8,6 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -17,17 +16,32 @@ from ..graph import FactorGraph, TooWideError
 from .order import best_elimination, interaction_graph, table_sizes
 
 
-class Placement(NamedTuple):
+@dataclass
+class Placement:
     """How a flattened table over some scope lines up with a clique."""
 
     clique: int | None
     """None if the whole scope is observed."""
-    cells: Array
-    """The table's cell for each entry of the clique, when every observed variable is in its first state."""
+    start: int
+    """The table's first cell."""
+    shape: tuple[int, ...]
+    steps: tuple[int, ...]
+    """For each of the clique's variables: its states, and the cells from one to the next (0 if out of scope)."""
     strides: tuple[tuple[int, int], ...]
     """Each observed variable, and how many cells further on its next state is."""
-    others: tuple[int, ...]
-    """The clique's axes that are not in the scope."""
+
+    @cached_property
+    def others(self) -> tuple[int, ...]:
+        """The clique's axes that are not in the scope."""
+        return tuple(axis for axis, step in enumerate(self.steps) if not step)
+
+    @cached_property
+    def cells(self) -> Array:
+        """The cell for each entry of the clique, in one row whose observed variables are all in their first states."""
+        cells = np.array(self.start)
+        for states, step in zip(self.shape, self.steps):
+            cells = cells[..., None] + np.arange(0, states * step, step) if step else cells[..., None]
+        return cells[..., None]
 
 
 @dataclass
@@ -95,11 +109,8 @@ class CliqueTree:
         strides = tuple((v, stride[v]) for v in scope if v in self.observed)
         if clique is None:
             clique = min((self.rank[v] for v in scope if v not in self.observed), default=None)
-        variables = () if clique is None else self.cliques[clique].variables
-        cells = np.array(start)
-        for v in variables:
-            cells = np.add.outer(cells, np.arange(cards[v]) * stride[v]) if v in stride else cells[..., None]
-        return Placement(clique, cells, strides, tuple(i for i, v in enumerate(variables) if v not in stride))
+        home = Clique((), ()) if clique is None else self.cliques[clique]
+        return Placement(clique, start, home.shape, tuple(stride.get(v, 0) for v in home.variables), strides)
 
     def place_query(self, scope: Scope) -> Placement:
         """Line a query up with the smallest clique that holds it."""

@@ -3,19 +3,22 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 
 from ...core.checks import require_positive
 from ...core.rows import Rows
-from ...core.types import Array, Scope
+from ...core.types import Array, Rng, Scope
 from ..engine import APPROXIMATIONS, Engine, Expectation, Inference, require_possible
 from ..graph import FactorGraph, advising
 from ..sampling.forward import draw
 from ..semiring import LOG_SUM_PRODUCT, MAX_SUM, SUM_PRODUCT, Semiring
 from .calibration import Calibration
 from .cliquetree import CliqueTree
+from .dense import Dense
+from .layout import Layout
 from .planning import SMALL_TREE, Batch, Planner
 
 
@@ -64,6 +67,10 @@ class ExactEngine(Engine):
         self._planner = Planner(self._tables, max_memory)
         self._last: tuple[Any, Any, Calibration | None] = (None, None, None)
 
+    def for_learning(self, rng: Rng = None) -> Self:
+        self._planner.learning = True
+        return self
+
     def log_partition(self, log_potentials: Array, evidence: Rows) -> Array:
         log_partition = np.empty(len(evidence))
         for which, _, values in self._calibrate("the partition function", log_potentials, evidence):
@@ -73,28 +80,28 @@ class ExactEngine(Engine):
     def expected_counts(self, log_potentials: Array, evidence: Rows) -> Expectation:
         counts, log_partition = np.zeros((self._tables.size, *log_potentials.shape[1:])), np.empty(len(evidence))
         for which, chunk, values in self._calibrate("expected counts", log_potentials, evidence, everywhere=True):
-            require_possible(values, chunk.evidence)
+            require_possible(values, chunk.layout.rows)
             log_partition[which] = values
             if log_potentials.ndim == 1:
-                counts += chunk.counts()
+                counts += chunk.layout.counts(chunk.beliefs)
             else:
-                counts[:, which] = chunk.posteriors(chunk.tree.factors, len(counts)) * chunk.evidence.weights
+                counts[:, which] = chunk.posteriors(chunk.layout.tree.factors, len(counts)) * chunk.layout.rows.weights
         return Expectation(counts if self._places is None else counts[self._places], log_partition)
 
     def marginals(self, log_potentials: Array, evidence: Rows, scopes: Sequence[Scope]) -> list[Array]:
         shapes = self.graph.layout(scopes).shapes
         tables = [np.empty((math.prod(shape), len(evidence))) for shape in shapes]
         for which, chunk, values in self._calibrate("marginals", log_potentials, evidence, scopes):
-            require_possible(values, chunk.evidence)
+            require_possible(values, chunk.layout.rows)
             for scope, table in zip(scopes, tables):
-                table[:, which] = chunk.posteriors([chunk.tree.place_query(scope)], len(table))
+                table[:, which] = chunk.posteriors([chunk.layout.tree.place_query(scope)], len(table))
         return [table.T.reshape(len(evidence), *shape) for table, shape in zip(tables, shapes)]
 
     def most_probable(self, log_potentials: Array, evidence: Rows) -> Array:
-        return self._fill_in(log_potentials, evidence, MAX_SUM, lambda scores, _: scores.argmax(axis=0), 1)
+        return self._fill_in(log_potentials, evidence, MAX_SUM, lambda _, scores: scores.argmax(axis=0), 1)
 
     def sample(self, log_potentials: Array, evidence: Rows, n: int, rng: np.random.Generator) -> Array:
-        def choose(scores: Array, ring: Semiring) -> Array:
+        def choose(ring: Semiring, scores: Array) -> Array:
             return draw(ring.to_probability(ring.divide(scores, scores.max(axis=0))), rng)
 
         return self._fill_in(log_potentials, evidence, None, choose, n)
@@ -111,14 +118,15 @@ class ExactEngine(Engine):
         log_potentials: Array,
         evidence: Rows,
         ring: Semiring | None,
-        choose: Callable[[Array, Semiring], Array],
+        choose: Callable[[Semiring, Array], Array],
         n: int,
     ) -> Array:
         codes = np.empty((*evidence.codes.shape, n), evidence.codes.dtype)
         question = "the most probable assignment" if ring is MAX_SUM else "samples"
         for which, chunk, values in self._calibrate(question, log_potentials, evidence, ring=ring):
-            require_possible(values, chunk.evidence)
-            codes[:, which] = chunk.trace_back(choose, n).reshape(*chunk.evidence.codes.shape, n)
+            require_possible(values, chunk.layout.rows)
+            filled = chunk.layout.trace_back(chunk.beliefs, partial(choose, chunk.ring), n)
+            codes[:, which] = filled.reshape(*chunk.layout.rows.codes.shape, n)
         return codes.reshape(len(codes), len(evidence) * n)
 
     def _batches(self, question: str, evidence: Rows, scopes: Sequence[Scope]) -> Iterator[Batch]:
@@ -136,32 +144,31 @@ class ExactEngine(Engine):
     ) -> Iterator[tuple[slice | Array, Calibration, Array]]:
         """For each batch of rows: where it stands, its calibration as far as `scopes` or `everywhere`, and its ln Z."""
         shared = None
-        for which, rows, tree in self._batches(question, evidence, scopes):
+        for which, lay_out, _ in self._batches(question, evidence, scopes):
+            tree = (layout := lay_out()).tree
             if log_potentials.ndim == 1:
-                shared = shared or self._shared(tree, log_potentials, rows)
+                shared = shared or self._shared(tree, log_potentials)
             (scaled, log_scale), blank = shared or (self._scaled(log_potentials[:, which]), None)
             wanted = range(len(tree.cliques)) if everywhere else [tree.place_query(scope).clique for scope in scopes]
-            blank = blank if blank and blank.tree is tree else None
-            chunk = None if ring else _in_plain_numbers(tree, scaled, rows, wanted, blank)
+            blank = blank if blank and blank.layout.tree is tree and isinstance(layout, Dense) else None
+            chunk = None if ring else _in_plain_numbers(layout, scaled, wanted, blank)
             if chunk is None:
                 ring = ring or LOG_SUM_PRODUCT
-                with np.errstate(over="ignore", under="ignore"):
-                    chunk = Calibration(tree, scaled, rows, ring)
+                with np.errstate(over="ignore", under="ignore", divide="ignore"):
+                    chunk = Calibration(layout, scaled, ring)
                     chunk.distribute(wanted)
             yield which, chunk, chunk.log_partition + log_scale
 
-    def _shared(
-        self, tree: CliqueTree, log_potentials: Array, evidence: Rows
-    ) -> tuple[tuple[Array, Array], Calibration | None]:
+    def _shared(self, tree: CliqueTree, log_potentials: Array) -> tuple[tuple[Array, Array], Calibration | None]:
         """The scaled tables and, for a small model that is asked again and again, its pass under no evidence."""
         if log_potentials.flags.writeable or tree.observed or tree.cells > SMALL_TREE:
             return self._scaled(log_potentials[:, None]), None
         potentials, scaled, blank = self._last
-        if potentials is not log_potentials or not blank or blank.tree is not tree:
+        if potentials is not log_potentials or not blank or blank.layout.tree is not tree:
             scaled = self._scaled(log_potentials[:, None])
             try:
                 with np.errstate(all="raise"):
-                    blank = Calibration(tree, scaled[0], Rows.blank(evidence.cards), SUM_PRODUCT)
+                    blank = Calibration(Dense(tree, Rows.blank(tree.graph.cards)), scaled[0], SUM_PRODUCT)
             except FloatingPointError:
                 blank = None
             self._last = log_potentials, scaled, blank
@@ -179,7 +186,7 @@ class ExactEngine(Engine):
 
 
 def _in_plain_numbers(
-    tree: CliqueTree, scaled: Array, rows: Rows, wanted: Sequence[int | None], blank: Calibration | None
+    layout: Layout, scaled: Array, wanted: Sequence[int | None], blank: Calibration | None
 ) -> Calibration | None:
     """Calibrate without logarithms, which is several times quicker; None if that lost anything that matters.
 
@@ -188,10 +195,12 @@ def _in_plain_numbers(
     """
     faults = set()
     with np.errstate(all="call", divide="ignore", call=lambda kind, _: faults.add(kind)):
-        chunk = Calibration(tree, scaled, rows, SUM_PRODUCT, blank)
+        chunk = Calibration(layout, scaled, SUM_PRODUCT, blank)
         chunk.distribute(wanted)
+    if (chunk.log_partition == np.inf).any():  # np.bincount reports nothing
+        return None
     if faults == {"underflow"}:
-        log_states = sum(math.log(clique.shape[0]) for clique in tree.cliques)
+        log_states = sum(math.log(clique.shape[0]) for clique in layout.tree.cliques)
         least = min((root.min() for root in chunk.log_roots), default=0)
         return chunk if least - log_states > math.log(1e-200) else None
     return None if faults else chunk

@@ -143,7 +143,7 @@ class Scorer:
             engine = engine_for(features.graph, None)
             objective = likelihood(features, features.sums(counts) / rows.total, rows.total, engine)
         else:
-            objective = incomplete_likelihood(features, rows, engine_for(features.graph, None))
+            objective = incomplete_likelihood(features, rows, engine_for(features.graph, None).for_learning())
 
         def counted(theta: Array) -> tuple[float, Array]:
             self.evaluations += 1
