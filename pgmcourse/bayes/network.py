@@ -108,10 +108,8 @@ class BayesianNetwork(GraphicalModel):
         except TooWideError:
             return None
 
-    def _marginals(self, rows: Rows, scopes: list[Scope], inference: Inference | None) -> list[Array]:
-        one_query = inference is None and len(rows) == len(scopes) == 1 and self._ancestral
-        table = one_query.posterior(scopes[0], rows.codes[:, 0].tolist()) if one_query else None
-        return super()._marginals(rows, scopes, inference) if table is None else [table[None]]
+    def _one_query(self, scope: Scope, evidence: dict[int, int]) -> Array | None:
+        return self._ancestral.posterior(scope, evidence) if self._ancestral else None
 
     def _sample(self, evidence: Rows, n: int, rng: np.random.Generator, inference: Inference | None) -> Array:
         if inference is None and evidence.never_observed.all():

@@ -1,5 +1,6 @@
 """What keeps a model from being changed: its attributes, its mappings and its arrays all refuse."""
 
+from functools import cached_property
 from typing import Any, NoReturn, TypeVar
 
 import numpy as np
@@ -30,6 +31,11 @@ class FrozenDict(dict[K, V]):
         raise TypeError("A model cannot be changed. Copy this mapping with dict(...) and build a new model.")
 
     __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
+
+    @cached_property
+    def places(self) -> dict[K, int]:
+        """The position of each key."""
+        return dict(zip(self, range(len(self))))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (dict(self),)

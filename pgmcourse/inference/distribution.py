@@ -16,6 +16,7 @@ from ..core.coding.tables import (
     as_index,
     complete_table,
     decode,
+    encode_case,
     encode_evidence,
     one_or_many,
     positions,
@@ -52,6 +53,10 @@ class Distribution(Immutable, ABC):
     def _sample(self, evidence: Rows, n: int, rng: np.random.Generator, inference: Inference | None) -> Array:
         """(variables, rows × n): n draws from each row's posterior."""
 
+    def _one_query(self, scope: Scope, evidence: dict[int, int]) -> Array | None:
+        """P(scope | {variable: code}), if there is a quicker way to it than `_marginals`."""
+        return None
+
     @property
     def variables(self) -> tuple[Variable, ...]:
         """The keys of `states`, which maps each variable to its states in declared order."""
@@ -78,6 +83,9 @@ class Distribution(Immutable, ABC):
         scope = positions(axes(one_or_many(variables, self.states)), self.states)
         if len(set(scope)) != len(scope):
             raise ValueError("A query cannot name a variable twice.")
+        one_case = inference is None and isinstance(evidence, dict | None)
+        if one_case and (table := self._one_query(scope, encode_case(evidence, self.states))) is not None:
+            return table
         rows = encode_evidence(evidence, self.states)
         if isinstance(evidence, pd.DataFrame | pd.Series):
             self._refuse_given_answer(rows, scope)
@@ -145,6 +153,10 @@ class Distribution(Immutable, ABC):
         return answer(distinct)[inverse] if isinstance(evidence, pd.DataFrame) else float(answer(distinct)[0])
 
     def _posteriors(self, rows: Rows, scopes: list[Scope], inference: Inference | None) -> list[Array]:
+        if inference is None and len(rows) == len(scopes) == 1:
+            evidence = {v: code for v, code in enumerate(rows.codes[:, 0].tolist()) if code >= 0}
+            if (table := self._one_query(scopes[0], evidence)) is not None:
+                return [table[None]]
         distinct, inverse = rows.distinct_with_inverse()
         tables = self._marginals(distinct, scopes, inference)
         return tables if distinct is rows else [table[inverse] for table in tables]

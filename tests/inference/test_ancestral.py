@@ -4,10 +4,14 @@ import numpy as np
 import pytest
 
 import pgmcourse as pgm
+from pgmcourse.inference.exact import contraction
 
 
+@pytest.mark.parametrize("most_cells", [0, 200])
 @pytest.mark.parametrize("seed", range(20))
-def test_one_query_equals_the_listed_joint(seed):
+def test_one_query_equals_the_listed_joint(seed, most_cells, monkeypatch):
+    monkeypatch.setattr(contraction, "MOST_CELLS", most_cells)
+    monkeypatch.setattr(pgm.BayesianNetwork, "_marginals", None)  # the engine must not be what answers
     rng = np.random.default_rng(seed)
     cards, order = rng.integers(1, 4, 8).tolist(), rng.permutation(8).tolist()
     parents = {v: rng.permutation(order[:i])[: rng.integers(4)].tolist() for i, v in enumerate(order)}
@@ -29,3 +33,27 @@ def test_evidence_that_underflows_is_answered_and_evidence_that_is_impossible_is
     assert model.query("c", dict.fromkeys(signs, 1))[0] == pytest.approx(1 / (1 + 1.1**40))
     with pytest.raises(pgm.ImpossibleEvidenceError):
         model.query("c", {"far": 1})
+
+
+@pytest.mark.parametrize("name", ["asia", "child", "alarm"])
+def test_one_query_equals_the_clique_trees_answer_or_its_refusal(name):
+    model, rng = pgm.datasets.network(name), np.random.default_rng(0)
+    for _ in range(100):
+        first, second, *seen = rng.permutation(model.variables)[: rng.integers(2, 12)].tolist()
+        evidence = {v: str(rng.choice(model.states[v])) for v in seen}
+        if model.log_likelihood(evidence) == -np.inf:
+            with pytest.raises(pgm.ImpossibleEvidenceError):
+                model.query([first, second], evidence)
+        else:
+            expected = model.query([first, second], evidence, inference=pgm.Exact())
+            np.testing.assert_allclose(model.query([first, second], evidence), expected, atol=1e-13)
+
+
+def test_a_hundred_children_and_fifty_constant_parents():
+    children = [f"c{i}" for i in range(100)]
+    cpts = {"p": [0.5, 0.5], **{c: [[0.5, 0.5], [0.49, 0.51]] for c in children}}
+    model = pgm.BayesianNetwork(dict.fromkeys(cpts, (0, 1)), {c: ["p"] for c in children}, cpts)
+    assert model.query("p", dict.fromkeys(children, 1))[0] == pytest.approx(1 / (1 + 1.02**100))
+    cpts = {v: [1.0] for v in range(50)} | {"x": np.reshape([0.3, 0.7], [1] * 50 + [2])}
+    model = pgm.BayesianNetwork(dict.fromkeys(range(50), (0,)) | {"x": (0, 1)}, {"x": range(50)}, cpts)
+    np.testing.assert_allclose(model.query("x"), [0.3, 0.7])

@@ -104,10 +104,18 @@ def encode_evidence(
             if str(variable) in columns and variable not in ignore:
                 _, codes[i] = _encode_column(variable, _Column.of(evidence[columns[str(variable)]]), tuple(known))
         return Rows(cards, codes, row_weights(weights, evidence.index), evidence.index)
-    given = _one_case(evidence, states)
-    for i, (variable, value) in zip(positions(given, states), given.items()):
-        codes[i, 0] = _encode_value(variable, value, states[variable])
+    for v, code in encode_case(evidence, states).items():
+        codes[v, 0] = code
     return Rows.of(cards, codes)
+
+
+def encode_case(evidence: OneCase, states: States) -> dict[int, int]:
+    """The position and the code of each variable that one case observes."""
+    given = _one_case(evidence, states)
+    codes = [
+        _encode_value(variable, value, states[variable]) for variable, value in given.items() if variable in states
+    ]
+    return {v: code for v, code in zip(positions(given, states), codes) if code != MISSING}
 
 
 def decode(codes: Array, states: States, index: Any = None) -> pd.DataFrame:
@@ -138,11 +146,11 @@ def as_index(states: Sequence[State], name: Variable = None) -> pd.Index:
 
 def positions(variables: Iterable[Variable], states: States) -> tuple[int, ...]:
     """Where each of `variables` stands among a model's."""
-    index = dict(zip(states, range(len(states))))
-    for variable in (variables := list(variables)):
-        if variable not in index:
-            raise ValueError(f"The model has no variable {variable!r}; it has {_some(states)}.")
-    return tuple(index[variable] for variable in variables)
+    places = (states if isinstance(states, FrozenDict) else FrozenDict(states)).places
+    try:
+        return tuple(map(places.__getitem__, variables))
+    except KeyError as error:
+        raise ValueError(f"The model has no variable {error.args[0]!r}; it has {_some(states)}.") from None
 
 
 def one_or_many(variables: Any, states: States) -> Iterable[Variable]:
@@ -223,6 +231,8 @@ def _one_case(evidence: Any, states: States) -> Mapping[Variable, State]:
 
 
 def _encode_value(variable: Variable, value: Any, states: Sequence[State]) -> int:
+    if type(value) in (str, int) and value in states:
+        return states.index(value)
     if not pd.api.types.is_hashable(value):
         raise ValueError(f"The evidence for {variable!r} must be one state, not {value!r}.")
     if pd.isna(value) is True:
