@@ -47,7 +47,7 @@ def listed_entries(tree: CliqueTree, rows: Rows) -> Array:
 class Sparse(Layout):
     def __init__(self, tree: CliqueTree, rows: Rows) -> None:
         super().__init__(tree, rows)
-        self._ways, self._lowest = ways(rows).astype(np.int32), np.maximum(rows.codes, 0)
+        self._ways, self._blank, self._lowest = ways(rows).astype(np.int32), rows.codes < 0, np.maximum(rows.codes, 0)
         each = np.arange(len(rows))
         self.entries: dict[int | None, Entries] = {None: Entries(rows.codes[:0], each, each, each, None)}
         for i, clique in reversed(list(enumerate(tree.cliques))):
@@ -71,11 +71,11 @@ class Sparse(Layout):
 
     def _numbered(self, variables: list[int], states: Array, row: Array) -> Array:
         """The place of each completion among all those of `variables`. Its missing cells' states are its digits."""
-        bases = self._ways.take(variables, axis=0)
-        running = bases.cumprod(axis=0, dtype=np.int32)
-        worth = running // bases * (bases > 1)
-        earlier = running[-1].cumsum() - running[-1]
-        return earlier.take(row) + np.einsum("ve,ve->e", worth.take(row, axis=1), states)
+        count, within = self._ways[variables[0]], states[0] * self._blank[variables[0]].take(row)
+        for v, state in zip(variables[1:], states[1:]):
+            within = within + state * (count * self._blank[v]).take(row)
+            count = count * self._ways[v]
+        return (count.cumsum() - count).take(row) + within
 
     def cells(self, placement: Placement) -> Array:
         states, row = self.entries[placement.clique][:2]
