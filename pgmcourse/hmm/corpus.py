@@ -32,17 +32,18 @@ class Corpus:
         self.families = families
         self.K, _, self.V = families.graph.cards
         self.batch = Batch(lengths, self.K)
-        self.x = codes[self.batch.order] % (self.V + 1)  # a missing symbol is number V
+        self.x = np.where(codes < 0, self.V, codes)[self.batch.order]  # a missing symbol is number V
+        self._openings, which = np.unique(self.x[self.batch.first], return_inverse=True)
+        self._rows = self.x.copy()
+        self._rows[self.batch.first] = self.V + 1 + which
         given = None if weights is None else np.asarray(weights)  # a Series is matched by position
         self.weights = row_weights(given, pd.RangeIndex(len(lengths)))
         self.total = float(self.weights @ lengths)
 
     def scores(self, theta: Array) -> tuple[Array, Array]:
         """s[t, k] = ln B[k, x_t], with ln π added at each first position; and ln A."""
-        log_pi, log_A, log_B = self.families.graph.tables(log(theta))
-        s = np.vstack([log_B.T, np.zeros(self.K)]).take(self.x, axis=0)  # summing a missing symbol out gives 1
-        s[self.batch.first] += log_pi
-        return s, log_A
+        s, log_A = self._distinct_scores(theta)
+        return s.take(self._rows, axis=0), log_A
 
     def counts(self, y: Array) -> Array:
         """How often each entry of π, A and B is used, when the states are y."""
@@ -55,31 +56,38 @@ class Corpus:
 
     def expected_counts(self, theta: Array) -> tuple[Array, float]:
         """The expectation of `counts` given the symbols, and the log-likelihood."""
-        log_p, gamma, xi = self._quick_posterior(theta) or self.posterior(theta)
+        s, log_A = self._distinct_scores(theta)
+        log_p, gamma, xi = self._quick_posterior(s, log_A) or self._forward_backward(s, log_A)
         require_possible(log_p)
-        starts, emitted = gamma[self.batch.first].sum(axis=0), (self._occurrences @ gamma)[:-1].T
+        starts, emitted = gamma.take(self.batch.first, axis=0).sum(axis=0), (self._occurrences @ gamma)[:-1].T
         return np.concatenate([starts, xi.ravel(), emitted.ravel()]), float(self.weights @ log_p)
 
     def posterior(self, theta: Array) -> Posterior:
         """Forward-backward. A sequence that cannot occur has the log-likelihood -∞, and spoils the other fields."""
-        return self._forward_backward(*self.scores(theta))
+        return self._forward_backward(*self._distinct_scores(theta))
+
+    def _distinct_scores(self, theta: Array) -> tuple[Array, Array]:
+        """A row of s for each symbol, for a missing one, and for each that begins a sequence; and ln A."""
+        log_pi, log_A, log_B = self.families.graph.tables(log(theta))
+        s = np.zeros((self.V + 1 + len(self._openings), self.K))  # summing a missing symbol out gives 1
+        s[: self.V] = log_B.T
+        s[self.V + 1 :] = s.take(self._openings, axis=0) + log_pi
+        return s, log_A
 
     def _forward_backward(self, s: Array, log_A: Array) -> Posterior:
         with np.errstate(divide="ignore", invalid="ignore"):
-            posterior = forward_backward(self.batch, s, log_A, self.weights)
+            posterior = forward_backward(self.batch, s, log_A, self.weights, self._rows)
         posterior.log_partition[np.isnan(posterior.log_partition)] = -np.inf
         return posterior
 
-    def _quick_posterior(self, theta: Array) -> Posterior | None:
+    def _quick_posterior(self, s: Array, log_A: Array) -> Posterior | None:
         """EM drives some transitions towards 0, which would force the recursion into logarithms, which is slow.
 
         So make them merely tiny. If the sequences then make no use of them, they made no difference.
         """
-        _, log_A, _ = self.families.graph.tables(log(theta))
-        raised = np.maximum(log_A, 1 - SAFE)
-        if (raised == log_A).all():
+        if log_A.min() >= 1 - SAFE:
             return None
-        log_p, gamma, xi = self._forward_backward(self.scores(theta)[0], raised)
+        log_p, gamma, xi = self._forward_backward(s, raised := np.maximum(log_A, 1 - SAFE))
         unused = xi[raised > log_A].sum() <= NEGLIGIBLE * self.weights[self.weights > 0].min()
         return Posterior(log_p, gamma, xi * np.exp(log_A - raised)) if unused else None
 

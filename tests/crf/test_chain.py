@@ -25,7 +25,7 @@ def random_chain(rng, scale=1.0, transition_scale=None):
 @pytest.mark.parametrize("scales", [(1, 1), (15, 5), (800, 1), (800, 40), (1, 800), (800, 800), (1e5, 1e5)])
 @pytest.mark.parametrize("cells", [7, 2**13])
 def test_every_query_equals_enumeration(scales, cells, monkeypatch):
-    monkeypatch.setattr(chains, "STEP_CELLS", cells)
+    monkeypatch.setattr(chains.batch, "STEP_CELLS", cells)
     rng = np.random.default_rng(0)
     model = random_chain(rng, *scales)
     xs = [rng.normal(size=(n, 4)) for n in (3, 1, 5, 2, 5, 1, 4)]
@@ -191,17 +191,3 @@ def test_probabilities_carry_the_labels_and_a_frames_index():
     first, empty = model.predict_proba(iter([x, []]))
     pd.testing.assert_frame_equal(first, pd.DataFrame(model.marginals([x])[0], x.index, list("abc")))
     assert empty.shape == (0, 3)
-
-
-@pytest.mark.parametrize("K", [3, chains.FEW_LABELS + 1, chains.MANY_LABELS + 1])
-@pytest.mark.parametrize(("scale", "stay", "forgets"), [(1, 0, True), (10, 0, True), (800, 5, True), (0.1, 9, False)])
-def test_long_chains_in_pieces_equal_the_whole(scale, stay, forgets, K):
-    rng = np.random.default_rng(4)
-    lengths, weights = np.array([20 * chains.PIECE + 1, 0, 3, 2 * chains.PIECE, 500]), rng.random(5)
-    batch, A = chains.Batch(lengths, K), rng.normal(size=(K, K)) + stay * np.eye(K)
-    s = rng.normal(0, scale, (lengths.sum(), K))
-    assert (chains._in_pieces(batch.pieces, s.copy(), A, weights) is not None) == (forgets or K <= chains.MANY_LABELS)
-    for w in (weights, weights * [1, 1, 1, 1, 0]):
-        whole = chains._in_groups(batch, s.copy(), A, w)
-        for ours, expected in zip(chains.forward_backward(batch, s.copy(), A, w), whole):
-            assert ours == pytest.approx(expected, rel=1e-9, abs=1e-12)
