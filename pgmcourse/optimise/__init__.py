@@ -14,6 +14,7 @@ keeps to linear constraints, `scheduled_ascent` follows a noisy gradient across 
 """
 
 from .ascent import Ascent, Objective
+from .compact import Block
 from .differences import second_derivatives
 from .dispatch import Options, maximise
 from .entropy import Solution, maximise_entropy
@@ -25,6 +26,7 @@ from .subgradient import subgradient_ascent
 
 __all__ = [
     "Ascent",
+    "Block",
     "Curvature",
     "Objective",
     "Options",

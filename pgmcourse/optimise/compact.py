@@ -1,5 +1,7 @@
 """L-BFGS in its compact form, for concave objectives with so many weights that SciPy's bookkeeping would dominate."""
 
+from typing import NamedTuple
+
 import numpy as np
 import scipy
 
@@ -9,6 +11,40 @@ from ..core.types import Array
 from .ascent import Ascent, Objective
 
 WINDOW = 3  # steps over which the gain is averaged, since a single one may be short by chance
+
+
+class Block(NamedTuple):
+    """A guess at -∇²ℓ among some of the weights. They are set out as a table, whose columns are alike and unrelated."""
+
+    places: Array
+    """(rows, columns): where each is in θ."""
+    curvature: Array
+    """(rows, rows): the positive definite matrix of any one column."""
+    factors: Array
+    """(rows, columns): how many times as sharply each weight bends ℓ as that matrix says."""
+
+
+class Units:
+    """The matrix U of new coordinates z, with θ = U z, in which the guessed curvature of the loss a row is I."""
+
+    def __init__(self, total: float, l2: Array, curvature: Array | None, block: Block | None) -> None:
+        self.diagonal = np.ones(len(l2)) if curvature is None else np.sqrt(total / (curvature + l2))
+        places, matrix, factors = block or Block(np.zeros((0, 1), np.intp), np.zeros((0, 0)), np.zeros((0, 1)))
+        even = np.ptp(l2[places], axis=1) == 0  # otherwise the prior makes the columns unlike
+        self.places, self.stretch = places[even], factors[even] ** -0.5
+        matrix = (matrix[even][:, even] + np.diag(l2[self.places[:, 0]])) / total
+        scale = matrix.diagonal() ** -0.5
+        self.matrix = scale[:, None] * np.linalg.inv(np.linalg.cholesky(scale[:, None] * matrix * scale)).T
+
+    def times(self, z: Array) -> Array:
+        theta = z * self.diagonal
+        theta[self.places] = self.stretch * self.matrix.dot(z[self.places])
+        return theta
+
+    def transposed_times(self, gradient: Array) -> Array:
+        in_z = gradient * self.diagonal
+        in_z[self.places] = self.matrix.T.dot(self.stretch * gradient[self.places])
+        return in_z
 
 
 class InverseHessian:
@@ -59,28 +95,30 @@ def compact_lbfgs(
     max_iter: int,
     gain: float,
     curvature: Array | None = None,
+    block: Block | None = None,
     memory: int = 8,
 ) -> Ascent:
     """Ascend until steps gain under `gain` a row. The prior has no L1, and `curvature` rescales as in `lbfgs`."""
-    unit = np.ones(len(start)) if curvature is None else np.sqrt(total / (curvature + prior.l2))
-    scale = unit / total
+    U = Units(total, prior.l2, curvature, block)
 
     def loss(theta: Array) -> tuple[float, Array]:
-        """Minus the penalised objective a row, and its gradient in θ / unit."""
+        """Minus the penalised objective a row, and its gradient in z."""
         value, gradient = objective(theta)
         pull = prior.l2 * theta
-        return (pull @ theta / 2 - value) / total, (pull - gradient) * scale
+        return (pull @ theta / 2 - value) / total, U.transposed_times(pull - gradient) / total
 
     theta, (value, gradient) = start, loss(start)
     H, losses, converged = InverseHessian(gradient, memory), [value], not gradient.any()
     for _ in progress(range(0 if converged else max_iter)):
         step = -H.times_gradient()
-        promised = -gradient @ step
-        value, gradient = loss(trial := theta + step * unit)
+        if not H.slots and 0 < value < (fall := np.linalg.norm(gradient)):
+            step *= value / fall  # a loss that is minus a log-probability cannot fall below 0
+        promised = -(gradient @ step)
+        value, gradient = loss(trial := theta + U.times(step))
         rounding = 1e-15 * max(abs(losses[-1]), 1)
         while promised > rounding and not value < losses[-1] - 1e-4 * promised:
             step, promised = 0.3 * step, 0.3 * promised
-            value, gradient = loss(trial := theta + step * unit)
+            value, gradient = loss(trial := theta + U.times(step))
         if not value < losses[-1]:  # rounding hides whatever is left to gain
             converged = bool(abs(promised) <= rounding)
             break

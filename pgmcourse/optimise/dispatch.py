@@ -11,7 +11,7 @@ from ..core.fit import Fit
 from ..core.priors import Prior, prior_for
 from ..core.types import Array
 from .ascent import Ascent, Objective
-from .compact import compact_lbfgs
+from .compact import Block, compact_lbfgs
 from .gradient import gradient_ascent
 from .groups import group_lbfgs
 from .lbfgs import lbfgs, lbfgs_with_hessian
@@ -71,12 +71,14 @@ def maximise(
     noisy: bool = False,
     curvature: Array | Callable[[], Curvature] | None = None,
     hessian: Callable[[Array], Array] | None = None,
+    block: Block | None = None,
 ) -> Ascent:
     """Maximise ℓ(θ) - penalty(θ), where `objective` gives ℓ and ∇ℓ summed over `total` rows.
 
     The ascent is stochastic if the gradient is `noisy`, or if the `engine` that the objective calls is a sampler.
     The rest only save steps. `curvature` is a guess at each -∂²ℓ/∂θᵢ² or, for the orthant method, a function that
-    describes the θ that `objective` saw last. `hessian` gives -∇²ℓ of a concave objective.
+    describes the θ that `objective` saw last. `hessian` gives -∇²ℓ of a concave objective. A `block` is a better
+    guess for a few of the weights, which compact L-BFGS can use.
 
     >>> def bowl(theta):  # ℓ = -(θ - 3)² / 2
     ...     return -((theta[0] - 3) ** 2) / 2, 3 - theta
@@ -104,7 +106,7 @@ def maximise(
     elif gain is not None and not prior.l1.any():
         steps = given["max_iter"]
         ascent = compact_lbfgs(
-            objective, start, total=total, prior=prior, max_iter=steps, gain=gain, curvature=diagonal
+            objective, start, total=total, prior=prior, max_iter=steps, gain=gain, curvature=diagonal, block=block
         )
     elif callable(curvature):
         ascent = orthant_lbfgs(objective, curvature, start, **given)

@@ -205,3 +205,22 @@ def test_the_default_tolerance_stops_near_the_top(prior):
     fit, top = fit_chain(xs, ys, prior), fit_chain(xs, ys, prior, tol=1e-11)
     assert fit.converged and top.converged
     assert fit.trace[-1] == pytest.approx(top.trace[-1], abs=1e-4 * sum(map(len, ys)))
+
+
+@pytest.mark.parametrize("pinned", [0, 0.2])
+def test_overlapping_features_of_any_size_and_prior_reach_the_top(pinned):
+    rng = np.random.default_rng(0)
+    xs = [np.eye(3)[rng.integers(3, size=12)] @ [[1, 0, 0, 1], [0, 1, 0, 1], [0, 0, 1, 1]] for _ in range(40)]
+    ys = pgm.crf.ChainCRF(range(3), rng.normal(size=(4, 3)), rng.normal(size=(3, 3))).sample(xs, rng=rng)
+    xs, variance = [x * [1e-5, 1, 1e5, 1] for x in xs], np.where(rng.random(27) < pinned, 1e-9, 2.0)
+    weights = rng.random(40) + 0.5
+    fit = fit_chain(xs, ys, pgm.GaussianPrior(variance), weights=weights, tol=1e-12)
+    data = corpus.prepare(xs, ys, "auto", weights, None, ends=True)
+    objective, unit = conditional_likelihood(data.examples()), (data.sizes**2 * data.counts + 1 / variance) ** -0.5
+
+    def loss(z):
+        value, gradient = objective(theta := z * unit)
+        return theta**2 @ (0.5 / variance) - value, (theta / variance - gradient) * unit
+
+    top = scipy.optimize.minimize(loss, np.zeros(27), jac=True, method="BFGS")
+    assert fit.converged and fit.trace[-1] == pytest.approx(-top.fun, abs=1e-6)

@@ -52,14 +52,6 @@ class Corpus:
         rows = np.repeat(mask, self.lengths)
         return ChainExamples(self.x[rows], self.y[rows], self.lengths[mask], self.weights[mask], self.layout)
 
-    def curvature(self) -> Array:
-        """A scale for each weight that shortens L-BFGS.
-
-        It grows as the root of the count, not as the count: frequent features are nearly sums of one another, and
-        along their differences only the prior bends the objective.
-        """
-        return self.sizes**2 * np.sqrt(self.counts * self.weights.mean()) / 3
-
     def model(self, theta: Array) -> ChainCRF:
         W, A = self.layout.unpack(theta)
         if not self.ends:

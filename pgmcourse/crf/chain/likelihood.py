@@ -12,6 +12,7 @@ from ...core.types import State
 from ...optimise import Options, maximise
 from ..objectives import DEFAULT_PRIOR, conditional_likelihood
 from .corpus import prepare
+from .curvature import curvature
 from .model import ChainCRF
 from .sequences import Sequences
 
@@ -56,5 +57,6 @@ def fit_chain(
     options = Options(max_iter=max_iter, gain=tol)
     data = prepare(sequences, labels, pairs, weights, states, ends)
     objective, start = conditional_likelihood(data.examples()), np.zeros(len(data.counts))
-    fit = maximise(objective, start, options, total=data.total, prior=prior, curvature=data.curvature())
+    diagonal, block = curvature(data)
+    fit = maximise(objective, start, options, total=data.total, prior=prior, curvature=diagonal, block=block)
     return fit.finish(data.model, f"conditional {likelihood_name(prior)}")
