@@ -18,24 +18,25 @@ _CHUNK_ROWS, _CHUNK_CELLS = 2**16, 2**23
 
 
 def read_columns(text: bytes, sep: str, sample: Sequence[list[str]]) -> list[Column]:
-    """The columns of UTF-8 text, of which `sample` has the first rows. Cells keep the spaces around them."""
+    """The columns of UTF-8 text, of which `sample` has the first rows. Cells may have spaces around them."""
     width = len(sample[0])
     sizes = dict(zip(range(width), map(_roomy_size, itertools.zip_longest(*sample, fillvalue=""))))
     columns: dict[int, Column] = {}
     while sizes:
         dtypes = {j: np.dtype(f"S{size}" if size <= _WIDEST else object) for j, size in sizes.items()}
-        columns |= _read(text, sep, width, dtypes)
+        columns |= _read(text, sep, sample[0], dtypes)
         sizes = {j: 4 * size for j, size in sizes.items() if j not in columns}
     return [columns[j] for j in range(width)]
 
 
 def _roomy_size(cells: Sequence[str]) -> int:
-    """A multiple of eight bytes that none of the cells would fill."""
-    return max(map(len, map(str.encode, set(cells)))) // 8 * 8 + 8
+    """A multiple of eight bytes with some to spare, for cells like those below the heading."""
+    return (max(map(len, map(str.encode, set(cells[1:]))), default=0) + 4) // 8 * 8 + 8
 
 
-def _read(text: bytes, sep: str, width: int, dtypes: dict[int, np.dtype]) -> dict[int, Column]:
+def _read(text: bytes, sep: str, headings: list[str], dtypes: dict[int, np.dtype]) -> dict[int, Column]:
     """The columns that `dtypes` names, but for any with a cell that its type may have cut short."""
+    width = len(headings)
     pieces: dict[int, list[Piece]] = {j: [] for j in dtypes}
     with pd.read_csv(
         io.BytesIO(text),
@@ -48,12 +49,22 @@ def _read(text: bytes, sep: str, width: int, dtypes: dict[int, np.dtype]) -> dic
         skipinitialspace=sep == " " or (b'"' in text and b" " in text and b' "' in text),  # Slow, and seldom needed.
     ) as chunks:
         for chunk in chunks:
-            for j, cells in chunk.items():
-                if j in pieces and (piece := _piece(np.asarray(cells.values, dtypes[j]))):
+            for j, series in chunk.items():
+                cells = np.asarray(series.values, dtypes[j])
+                if pieces.get(j) == [] and _starts_with_part_of(cells, headings[j]):
+                    pieces[j], cells = [(np.zeros(1, np.int8), [headings[j]])], cells[1:]
+                if j in pieces and (piece := _piece(cells)):
                     pieces[j].append(piece)
                 else:
                     pieces.pop(j, None)
     return {j: Column.joined(pieces.pop(j)) for j in list(pieces)}
+
+
+def _starts_with_part_of(cells: np.ndarray, heading: str) -> bool:
+    """Whether the first cell is the heading cut short. A long heading is no reason to widen every cell below it."""
+    if cells.dtype == object or len(cells) == 0:
+        return False
+    return len(cells[0]) == cells.itemsize and heading.encode().startswith(cells[0].lstrip(b" "))
 
 
 def _piece(cells: np.ndarray) -> Piece | None:

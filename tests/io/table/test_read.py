@@ -349,3 +349,11 @@ def test_a_long_row_is_found_where_pandas_starts_a_new_chunk(read, line):
     lines[line - 1] = "x,y,x"
     with pytest.raises(FileFormatError, match=f"line {line} .* has 3 cell"):
         read("\n".join(lines))
+
+
+@pytest.mark.parametrize("sep", [",", ", ", "," + " " * 9])
+def test_long_headings_above_short_cells_are_read_whole(read, sep):
+    names = ["question", "question 1", "question 2", "高高高高", "How often, if ever, do you walk to work?"]
+    lines = [[f'"{name}"' if "," in name else name for name in names], list("abcde"), list("fghij")]
+    found = read("\n".join(map(sep.join, lines)))
+    assert cells(found) == {name: list(pair) for name, pair in zip(names, ["af", "bg", "ch", "di", "ej"])}
