@@ -12,8 +12,9 @@ from pgmcourse.core.coding.tables import encode_evidence
 from pgmcourse.core.rows import Rows
 from pgmcourse.inference import FactorGraph, eliminate, elimination_order
 from pgmcourse.inference.exact import planning
-from pgmcourse.inference.exact.dense import Dense
-from pgmcourse.inference.exact.sparse import Sparse, listed_entries
+from pgmcourse.inference.exact.layouts import batching
+from pgmcourse.inference.exact.layouts.dense import Dense
+from pgmcourse.inference.exact.layouts.sparse import Sparse, listed_entries
 from tests.oracle import blank_out, given, log_joint, marginal, random_bayes, random_markov
 
 MODELS = {
@@ -27,9 +28,9 @@ MODELS = {
 @pytest.fixture(params=["tables", "lists", "both"])
 def layouts(request, monkeypatch):
     """The planner's prices, set so that these small models get the layouts that large ones would."""
-    monkeypatch.setattr(planning, "PASS_COST", 0)
+    monkeypatch.setattr(batching, "PASS_COST", 0)
     for name in ("ENTRY_COST", "KEPT_ENTRY_COST"):
-        monkeypatch.setattr(planning, name, {"tables": 1e9, "lists": 0, "both": 3}[request.param])
+        monkeypatch.setattr(batching, name, {"tables": 1e9, "lists": 0, "both": 3}[request.param])
     return request.param
 
 
@@ -43,8 +44,8 @@ def case(request, monkeypatch, layouts):
     data[list(full)[: seed % 4]] = full[list(full)[: seed % 4]]
     if seed % 2:
         data = data.drop(columns=list(full)[-2])
-        monkeypatch.setattr(planning, "CHUNK_BYTES", 1)
-        monkeypatch.setattr(planning, "MOST_CHUNK_BYTES", 10_000)
+        monkeypatch.setattr(batching, "CHUNK_BYTES", 1)
+        monkeypatch.setattr(batching, "MOST_CHUNK_BYTES", 10_000)
     if seed in (2, 3):  # rows are grouped by what they observe, as they are for large cliques
         monkeypatch.setattr(planning, "LARGE_CLIQUE", 1)
         monkeypatch.setattr(planning, "FACTOR_COST", 3)
@@ -205,10 +206,25 @@ def test_rows_with_few_blanks_are_answered_in_a_model_that_is_too_wide():
         model.marginals(data.reindex(range(41)))
 
 
+@pytest.mark.parametrize("longest", [0, 300, 2**17])
+def test_a_model_that_is_too_wide_lists_the_rows_that_it_can(monkeypatch, longest):
+    monkeypatch.setattr(batching, "LONGEST_LIST", longest)
+    rng, pairs = np.random.default_rng(0), tuple(itertools.combinations(range(36), 2))
+    graph = FactorGraph((2,) * 36, pairs)
+    rows = Rows.of(graph.cards, np.where(rng.random((36, 60)) < 0.15, -1, rng.integers(2, size=(36, 60))))
+    kinds = {type(batch.layout()) for batch in planning.Planner(graph, 1e9).batches(rows)}
+    assert (Sparse in kinds, Dense in kinds) == {0: (False, True), 300: (True, True), 2**17: (True, False)}[longest]
+    log_potentials = rng.normal(size=graph.size)
+    ours, listed = (e.compile(graph).expected_counts(log_potentials, rows) for e in (pgm.Exact(), pgm.Enumeration()))
+    assert_allclose(ours.counts, listed.counts, atol=1e-9)
+    assert_allclose(ours.log_partition, listed.log_partition)
+
+
 @pytest.mark.parametrize("room", [0, 20_000, 2**27])
 def test_a_kept_plan_gives_the_same_counts(monkeypatch, layouts, room):
-    for name, value in {"LARGE_CLIQUE": 1, "FACTOR_COST": 3, "KEPT_BYTES": room, "MOST_CHUNK_BYTES": 10_000}.items():
+    for name, value in {"LARGE_CLIQUE": 1, "FACTOR_COST": 3, "KEPT_BYTES": room}.items():
         monkeypatch.setattr(planning, name, value)
+    monkeypatch.setattr(batching, "MOST_CHUNK_BYTES", 10_000)
     model = random_bayes(0)
     tables = [encode_evidence(blank_out(model.sample(50, rng=s), 0.3, s), model.states) for s in range(3)]
     engine, listed = pgm.Exact().compile(model.graph).for_learning(), pgm.Enumeration().compile(model.graph)

@@ -11,7 +11,7 @@ from ...core.rows import Rows
 from ...core.types import Array
 from ...inference.exact.calibration import Calibration
 from ...inference.exact.cliquetree import CliqueTree
-from ...inference.exact.dense import Dense
+from ...inference.exact.layouts.dense import Dense
 from ...inference.graph import FactorGraph
 from ...inference.semiring import MAX_SUM, log_sum_exp
 from ...inference.spans import row_spans

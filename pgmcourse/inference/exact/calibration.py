@@ -7,7 +7,7 @@ import numpy as np
 from ...core.types import Array
 from ..semiring import Semiring
 from .cliquetree import Placement
-from .layout import Layout
+from .layouts.layout import Layout
 
 
 class Calibration:
@@ -26,7 +26,7 @@ class Calibration:
         self._potentials: Array
         if blank:
             self._potentials, self.beliefs, self.messages = blank._potentials, list(blank.beliefs), list(blank.messages)
-            todo = tree.towards_roots(tree.rank[v] for v in np.flatnonzero(~layout.rows.never_observed).tolist())
+            todo = tree.towards_roots(tree.rank[v] for v in (~layout.rows.never_observed).nonzero()[0].tolist())
         else:
             self._potentials = ring.from_log(log_potentials)
             self.beliefs, self.messages = [ring.one] * len(tree.cliques), [ring.one] * len(tree.cliques)

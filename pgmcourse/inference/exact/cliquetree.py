@@ -79,8 +79,8 @@ class CliqueTree:
         self.width = max(map(len, elimination.values()), default=0)
         self.cells = sum(sizes)
         self.bytes_a_row = 12 * self.cells + 16 * max(sizes, default=0) + 8  # beliefs, messages, temporaries
-        if self.bytes_a_row > max_memory:
-            raise TooWideError(self._refusal(complete=len(elimination) == len(free)))
+        if not (complete := len(elimination) == len(free)) or self.bytes_a_row > max_memory:
+            raise TooWideError(self._refusal(complete))
         self.rank = {v: i for i, v in enumerate(elimination)}
         self.cliques = [self._clique(v, others) for v, others in elimination.items()]
         for i, clique in enumerate(self.cliques):

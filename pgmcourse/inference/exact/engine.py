@@ -17,9 +17,10 @@ from ..sampling.forward import draw
 from ..semiring import LOG_SUM_PRODUCT, MAX_SUM, SUM_PRODUCT, Semiring
 from .calibration import Calibration
 from .cliquetree import CliqueTree
-from .dense import Dense
-from .layout import Layout
-from .planning import SMALL_TREE, Batch, Planner
+from .layouts.batching import Batch
+from .layouts.dense import Dense
+from .layouts.layout import Layout
+from .planning import SMALL_TREE, Planner
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from ...core.types import Array
-from ..semiring import Semiring, sum_axes
-from .cliquetree import Placement
+from ....core.types import Array
+from ...semiring import Semiring, sum_axes
+from ..cliquetree import Placement
 from .layout import Layout
 
 
@@ -19,7 +19,7 @@ class Dense(Layout):
         return placement.cells + self.shift(placement) if placement.strides else placement.cells
 
     def factor(self, f: int, values: Array) -> Array:
-        cells = self.factor_cells[f]
+        cells = self.factor_cells[f] if self.tree.observed else self.tree.factors[f].cells
         if values.shape[1] == 1:
             return values.take(cells)
         return values[cells[..., 0]] if cells.shape[-1] == 1 else values[cells, np.arange(values.shape[1])]
@@ -82,7 +82,7 @@ class Dense(Layout):
     def _agreements(self) -> list[Array | None]:
         """For each clique: the states of its own variable that agree with each row, unless no row observes it."""
         found: list[Array | None] = [None] * len(self.tree.cliques)
-        for v in np.flatnonzero(~self.rows.never_observed).tolist():
+        for v in (~self.rows.never_observed).nonzero()[0].tolist():
             if (i := self.tree.rank.get(v)) is not None:
                 column, (states, *others) = self.rows.codes[v], self.tree.cliques[i].shape
                 agrees = (column == np.arange(states, dtype=column.dtype)[:, None]) | (column < 0)

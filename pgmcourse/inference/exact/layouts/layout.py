@@ -6,10 +6,10 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from ...core.rows import Rows
-from ...core.types import Array
-from ..semiring import Semiring
-from .cliquetree import CliqueTree, Placement
+from ....core.rows import Rows
+from ....core.types import Array
+from ...semiring import Semiring
+from ..cliquetree import CliqueTree, Placement
 
 
 class Layout(ABC):

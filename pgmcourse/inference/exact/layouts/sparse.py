@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.rows import Rows
-from ...core.types import Array
-from ..semiring import Semiring
-from .cliquetree import Clique, CliqueTree, Placement
+from ....core.rows import Rows
+from ....core.types import Array
+from ...semiring import Semiring
+from ..cliquetree import Clique, CliqueTree, Placement
 from .layout import Layout
 
 
