@@ -123,7 +123,7 @@ def decode(codes: Array, states: States, index: Any = None) -> pd.DataFrame:
     columns = {
         variable: pd.Series(as_index(known)[column], index, object)
         if None in known
-        else pd.Categorical.from_codes(column, dtype=_categories(*known), validate=False)
+        else pd.Categorical.from_codes(column, dtype=categories(*known), validate=False)
         for column, (variable, known) in zip(codes, states.items())
     }
     return pd.DataFrame(columns, index=index, copy=False)
@@ -142,6 +142,12 @@ def complete_table(data: pd.DataFrame, states: States, given: Array, chosen: Arr
 def as_index(states: Sequence[State], name: Variable = None) -> pd.Index:
     """States as pandas labels, with tuples left whole and None left None."""
     return pd.Index(states, dtype=object if None in states else None, name=name, tupleize_cols=False)
+
+
+@lru_cache(maxsize=1024, typed=True)
+def categories(*states: State) -> pd.CategoricalDtype:
+    """The type of a column with these states. Making one is slow, and many columns share theirs."""
+    return pd.CategoricalDtype(as_index(states))
 
 
 def positions(variables: Iterable[Variable], states: States) -> tuple[int, ...]:
@@ -295,11 +301,6 @@ def _refuse_misspelling(spare: Sequence[Any], wanted: Sequence[Any]) -> None:
                 raise ValueError(
                     f"{name!r} is not a variable; did you mean {spellings[close]!r}? Rename it, or leave it out."
                 )
-
-
-@lru_cache(maxsize=1024, typed=True)
-def _categories(*states: State) -> pd.CategoricalDtype:
-    return pd.CategoricalDtype(as_index(states))
 
 
 def _some(names: Iterable[Any]) -> str:

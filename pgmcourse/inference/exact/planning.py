@@ -44,7 +44,7 @@ class Planner:
     def batches(self, evidence: Rows, scopes: Sequence[Scope] = ()) -> Iterator[Batch]:
         """Every row once, in batches of bounded memory whose trees hold each of `scopes` in one clique."""
         queries = tuple(scope for scope in scopes if len(scope) > 1)
-        if queries or not self.learning:
+        if queries or not self.learning or len(evidence) == 1:
             return self._plan(evidence, queries)
         return iter(self._plans[evidence]) if evidence in self._plans else self._keeping(evidence)
 

@@ -6,7 +6,6 @@ A column has many cells but few different labels, so all the work here is done o
 import re
 import unicodedata
 from collections.abc import Collection, Hashable
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ import pandas as pd
 
 from pgmcourse.core.coding.measurements import MOST_NUMERIC_STATES, as_numbers, holds_measurements
 from pgmcourse.core.coding.states import MISSING_MARKS
+from pgmcourse.core.coding.tables import categories
 from pgmcourse.io.files import excerpt
 from pgmcourse.io.table.column import Column
 
@@ -99,13 +99,8 @@ def _categorical(codes: np.ndarray, meanings: list[Any]) -> pd.Categorical:
     states = sorted(set(meanings) - {None})
     position = {state: code for code, state in enumerate(states)}
     recode = np.array([position.get(meaning, -1) for meaning in meanings], codes.dtype)
-    dtype = _few_categories(*states) if len(states) <= _MOST_STATES else pd.CategoricalDtype(pd.Index(states))
+    dtype = categories(*states) if len(states) <= _MOST_STATES else pd.CategoricalDtype(pd.Index(states))
     return pd.Categorical.from_codes(recode.take(codes), dtype=dtype, validate=False)
-
-
-@lru_cache(maxsize=1024, typed=True)
-def _few_categories(*states: Any) -> pd.CategoricalDtype:
-    return pd.CategoricalDtype(pd.Index(states))
 
 
 def _spellings(name: Hashable, counts: dict[str, int], case: str) -> list[str]:
