@@ -93,8 +93,8 @@ def test_a_step_keeps_its_digits_however_far_apart_the_clusters_are(n, K, guess,
 
 
 def test_a_step_keeps_its_digits_when_the_largest_component_loses_its_rows():
-    x = np.random.default_rng(0).normal(size=(2000, 8))
-    start = GaussianMixture(range(8), [0.9, 0.1], np.zeros((2, 8)), [500 * np.eye(8), np.eye(8)])
+    x = np.random.default_rng(0).uniform(-1, 1, size=(2000, 8))
+    start = GaussianMixture(range(8), [0.9, 0.1], np.zeros((2, 8)), [1e3 * np.eye(8), np.eye(8)])
     assert_one_step_is_by_the_book(x, np.ones(len(x)), start)
 
 
