@@ -32,12 +32,14 @@ class Metric:
     """H = diag(d) + UᵀU, inverted over any subset of the weights by Woodbury's identity."""
 
     def __init__(self, curvature: Curvature, l2: Array) -> None:
-        self.d, self.u, self.ut = curvature.d + l2, curvature.u, curvature.u.T.tocsr()
+        self.d, self.u, self.ut = curvature.d + l2, curvature.u, curvature.u.T
         self._latest: tuple[Array, Any] | None = None
 
     def _inner(self, free: Array) -> Callable[[Array], Array]:
         """r → (I + U D⁻¹ Uᵀ)⁻¹ r, over the free weights."""
         if self._latest is None or (self._latest[0] != free).any():
+            if self._latest:  # the free weights keep changing, so a copy by rows is worth its memory
+                self.ut = self.ut.tocsr()
             u = self.u
             scaled = scipy.sparse.csr_array((u.data * (free / self.d)[u.indices], u.indices, u.indptr), u.shape)
             matrix = (scaled @ self.ut).toarray() + np.eye(u.shape[0])
@@ -98,12 +100,14 @@ def orthant_lbfgs(
 
     theta, bound, sparsity = start, np.broadcast_to(prior.l1 > 0, start.shape), Prior(l1=prior.l1)
     value, gradient = evaluate(theta)
-    trace, converged = [value], False
+    trace, converged, kinked = [value], False, bound.any()
     level, level_theta = value, theta  # where the objective last rose by more than is negligible
     history: list[tuple[Array, Array]] = []
     metric: Metric | None = None
     for t in progress(range(max_iter + 1)):
-        steepest = np.where(theta == 0, sparsity.shrink(gradient, 1.0), gradient - prior.l1 * np.sign(theta))
+        steepest = gradient
+        if kinked:
+            steepest = np.where(theta == 0, sparsity.shrink(gradient, 1.0), gradient - prior.l1 * np.sign(theta))
         flat = len(trace) > 5 and trace[-1] - trace[-6] < ftol * total
         converged = bool(flat or np.abs(steepest).max(initial=0) <= tol * total)
         if converged or t == max_iter:
@@ -121,7 +125,9 @@ def orthant_lbfgs(
         step = direction(slope, steps, metric.inverse(free))
         step *= 5 / max(5, np.abs(step).max())  # a near-certain conditional is flat, and invites a leap
         for _ in range(4 if history else 30):
-            new = metric.project(theta + step, theta + step, partial(_stop_at_zero, signs, bound), slope @ step)
+            new = theta + step
+            if kinked:
+                new = metric.project(new, new, partial(_stop_at_zero, signs, bound), slope @ step)
             if slope @ (new - theta) > 0:
                 new_value, new_gradient = evaluate(new)
                 # By concavity, a slope that is still upward proves a gain, even one that rounding hides.

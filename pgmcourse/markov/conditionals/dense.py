@@ -10,6 +10,7 @@ A *literal* is any (variable, state): a slot, or a reference, which is 1 minus t
 
 from collections.abc import Iterator
 from itertools import chain, groupby
+from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -52,7 +53,7 @@ class Slots:
         self.variable = np.array([v for _, v, _ in slots], np.intp)
         ones = len(rows) + np.count_nonzero(rows.codes != np.array(self.reference)[:, None])
         sparse = ones < SPARSE_SHARE * size * len(rows)
-        self.x = np.ones((size + 1, len(rows)), np.float32 if sparse else dtype)
+        self.x = np.ones((size + 1, len(rows)), np.int8 if sparse and dtype is np.float64 else dtype)
         """(slots + 1, rows): X, and a last row of ones."""
         basis = np.zeros((len(self.literals) + 1, size + 1), np.int8)
         basis[[*(self.first[:-1] + self.reference), -1], size] = 1
@@ -62,6 +63,7 @@ class Slots:
         self._sparse = scipy.sparse.csr_array(self.x, dtype=dtype).T.tocsr() if sparse else None
         self.basis = scipy.sparse.csr_array(basis, dtype=dtype)
         """basis @ x gives every literal, and then the constant 1."""
+        self._basis_t = scipy.sparse.csr_array(basis.T, dtype=float)
         self.signs = self.basis[:-1, :-1]
         """(literals, slots): what a weight on each literal adds to each log-odds."""
         self._moves = np.split(np.array([self.signs.indices, self.signs.data], np.int32), self.signs.indptr[1:-1], 1)
@@ -135,10 +137,15 @@ class Slots:
         slot = np.concatenate([lengths[0], *(self._places[c].slots for c in conjunctions)])
         return runs, slot, np.arange(len(conjunctions)).repeat([len(a) for a in lengths[1:]])
 
+    def couplings(self, pairs: Array) -> Array:
+        """W, from a weight on each two literals, or on one and the constant."""
+        half = self._basis_t @ (self._basis_t @ pairs).T.copy()
+        return (half + half.T)[:-1].astype(self.dtype, copy=False)
+
     def pair_sums(self, values: Array, signs: Sparse) -> Array:
         """For each two literals, or one and the constant: the sum of the `values` whose log-odds they move."""
         half = np.zeros((len(self.literals) + 1,) * 2)
-        half[:-1] = signs @ self.sums(values) @ self.basis.T
+        half[:, :-1] = self.basis @ (signs @ self.sums(values)).T
         return half + half.T
 
     def _place(self, conjunction: Conjunction) -> _Places:
@@ -167,13 +174,16 @@ class DenseConditionals:
         short, long, self.conjunctions = [], [], []
         tabled = [np.zeros((3, 0), np.intp)]  # the short cells of tables, which may be millions
         loose: list[tuple[int, Conjunction]] = []
-        for scope, shape, start in zip(graph.scopes, graph.shapes, graph.offsets):
-            states = np.indices(shape).reshape(len(shape), -1)
-            if len(scope) > 2:
-                loose += enumerate((tuple(zip(scope, row)) for row in states.T.tolist()), start)
+        for shape, alike in groupby(zip(graph.shapes, graph.scopes, graph.offsets), itemgetter(0)):
+            states, (_, scopes, starts) = np.indices(shape).reshape(len(shape), -1), zip(*alike)
+            if len(shape) > 2:
+                for scope, start in zip(scopes, starts):
+                    loose += enumerate((tuple(zip(scope, row)) for row in states.T.tolist()), start)
                 continue
-            a, b = first[scope[0]] + states[0], first[scope[-1]] + states[-1]
-            tabled.append(np.array([start + np.arange(len(a)), a, b if len(scope) == 2 else np.full(len(a), one)]))
+            literals = slots.first[np.array(scopes), None] + states  # (tables, variables, cells)
+            cells = np.add.outer(starts, np.arange(states.shape[1]))
+            partners = literals[:, 1] if len(shape) == 2 else np.full(cells.shape, one)
+            tabled.append(np.array([cells, literals[:, 0], partners]).reshape(3, -1))
         for cell, pairs in [*loose, *enumerate(graph.conjunctions, graph.offsets[-1])]:
             if len(pairs) > 2:
                 long.append(cell)
@@ -181,8 +191,9 @@ class DenseConditionals:
             else:
                 a, b = pairs[0], pairs[-1]
                 short.append((cell, first[a[0]] + a[1], one if a is b else first[b[0]] + b[1]))
-        self.short, self.a, self.b = np.hstack([*tabled, np.array(short, np.intp).reshape(-1, 3).T]).astype(np.int32)
-        """The cells of one or two variables, and their literals. A lone literal is paired with the constant."""
+        (cells, left, right), n = np.hstack([*tabled, np.array(short, np.intp).reshape(-1, 3).T]), one + 1
+        self.short, self.pairs = cells.astype(np.int32), (left * n + right).astype(np.min_scalar_type(-n * n))
+        """The cells of one or two variables, and their places in a matrix of two literals, or one and the constant."""
         self.long, self.influence = np.array(long, np.int32), slots.influence(self.conjunctions)
         self.residuals = np.empty((slots.size, len(slots.rows)), slots.dtype)
         """w (x - p) at the latest log-potentials."""
@@ -190,9 +201,8 @@ class DenseConditionals:
     def by_row(self, log_potentials: Array) -> Array:
         """(rows,): Σ_v ln P(x_v | the rest)."""
         slots, n = self.slots, len(self.slots.literals) + 1
-        pairs = np.bincount(self.a * np.intp(n) + self.b, log_potentials[self.short], n * n).reshape(n, n)
-        w = (slots.basis.T @ (pairs + pairs.T) @ slots.basis)[:-1].astype(slots.dtype)
-        eta = slots.times(w, out=self.residuals)
+        pairs = np.bincount(self.pairs, log_potentials[self.short], n * n).reshape(n, n)
+        eta = slots.times(slots.couplings(pairs), out=self.residuals)
         if len(self.long):
             eta += (log_potentials[self.long].astype(slots.dtype) @ self.influence).reshape(eta.shape)
         return slots.normalise(eta)
@@ -200,25 +210,26 @@ class DenseConditionals:
     def __call__(self, log_potentials: Array) -> tuple[float, Array]:
         """The sum over rows, and its gradient."""
         value, gradient = self.by_row(log_potentials) @ self.slots.rows.weights, np.empty(len(log_potentials))
-        gradient[self.short] = self.slots.pair_sums(self.residuals, self.slots.signs)[self.a, self.b]
+        gradient[self.short] = self.slots.pair_sums(self.residuals, self.slots.signs).take(self.pairs)
         gradient[self.long] = self.influence @ self.residuals.ravel()
         return float(value), gradient
 
-    def variances(self) -> Array:
+    def variances(self, overwrite: bool = False) -> Array:
         """(slots, rows): w p (1 - p) at the latest log-potentials, which is -∂²/∂η²."""
-        variances = np.abs(self.residuals)
+        variances = np.abs(self.residuals, out=self.residuals if overwrite else None)
         for size in variances:  # w p or w (1 - p)
             size *= 1 - size / self.slots.weights
         return variances
 
-    def curvature(self) -> Curvature:
+    def curvature(self, overwrite: bool = False) -> Curvature:
         """The Hessian at the latest log-potentials, as if the contexts of a slot were uncorrelated.
 
         A cell moves a slot's log-odds in some share of the rows. The mean of that move is common to all of the
         slot's cells, and is what makes them hard to fit together; only the spread about it is the cell's own.
+        To save memory it may `overwrite` the residuals, which are then lost until the next call for a value.
         """
         slots = self.slots
-        totals, with_literal, by_run = self._variance_sums()
+        totals, with_literal, by_run = self._variance_sums(self.variances(overwrite))
         floor = 1e-3 * slots.weights.min()  # keeps a step finite where a conditional is certain
         totals += floor
         cells = len(self.short) + len(self.long)
@@ -228,9 +239,9 @@ class DenseConditionals:
             shared += scipy.sparse.csr_array((moves / np.sqrt(totals)[slot], (slot, cell)), shared.shape)
         return Curvature(np.maximum(spread, 0) + floor, shared)
 
-    def _variance_sums(self) -> tuple[Array, Array, Moves]:
+    def _variance_sums(self, variances: Array) -> tuple[Array, Array, Moves]:
         """Each slot's variance: over all rows, over those with each literal, and as the long cells move it."""
-        slots, variances = self.slots, self.variances()
+        slots = self.slots
         runs, slot, cell = slots.runs(self.conjunctions, self.influence)
         by_run = runs @ variances.ravel(), slot.astype(np.int32), self.long[cell]
         return variances.sum(axis=1, dtype=float), slots.sums(variances) @ slots.basis.T, by_run
@@ -238,6 +249,7 @@ class DenseConditionals:
     def _short_moves(self, with_literal: Array) -> Iterator[Moves]:
         signs = scipy.sparse.vstack([self.slots.signs, scipy.sparse.csr_array((1, self.slots.size))], format="csr")
         for span in row_spans(len(self.short), 8 * BLOCK):
-            for own, other in ((self.a[span], self.b[span]), (self.b[span], self.a[span])):
+            a, b = np.divmod(self.pairs[span], signs.shape[0])
+            for own, other in ((a, b), (b, a)):
                 e = signs[own].tocoo()
                 yield e.data * with_literal[e.col, other[e.row]], e.col, self.short[span][e.row]

@@ -25,12 +25,17 @@ def maximise_conditionals(
         objective = objective_of(BlanketConditionals(features.graph, rows))
         return maximise(objective, start, options, total=total, prior=prior, curvature=problem.curvature)
 
+    # The guess treats a variable's slots as if they did not compete. The power that allows for it was found by trial.
+    overstated = np.mean([card - 1 for card in rows.cards if card > 1]) ** 0.25
+
     def ascend(dtype: type, theta: Array, max_iter: int, tol: float) -> Ascent:
         conditionals = DenseConditionals(features.graph, Slots(rows, dtype))
 
         def guess() -> Curvature:
-            d, u = conditionals.curvature()
-            return Curvature(np.maximum(d @ features.matrix.power(2), d.min()), u @ features.matrix)
+            d, u = conditionals.curvature(overwrite=True)
+            d, u = np.maximum(d @ features.matrix.power(2), d.min()), u @ features.matrix
+            u /= overstated
+            return Curvature(d / overstated, u)
 
         stop = Options(max_iter=max_iter, tol=tol, ftol=tol / 100)
         return maximise(objective_of(conditionals), theta, stop, total=total, prior=prior, curvature=guess)
