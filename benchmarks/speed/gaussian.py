@@ -58,7 +58,7 @@ def regressions(M: int, n: int, rng: np.random.Generator) -> Result:
 
 def run() -> Iterator[Result]:
     rng = np.random.default_rng(0)
-    for shape in [(300, 4, 3), (100_000, 2, 5), (20_000, 10, 8), (5000, 50, 4), (3000, 150, 2)]:
+    for shape in [(300, 4, 3), (100_000, 2, 5), (20_000, 10, 8), (5000, 50, 4), (3000, 150, 2), (4000, 80, 8)]:
         with warnings.catch_warnings(action="ignore"):  # both are stopped before they converge
             result = mixture(*shape, rng)
         yield result

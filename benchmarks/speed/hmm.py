@@ -48,3 +48,6 @@ def run() -> Iterator[Result]:
     codes: dict[str, int] = {}
     sentences = [[codes.setdefault(word, len(codes)) for word in sentence] for sentence in words[:2000]]
     yield compare("2,000 sentences, 17 states", sentences, random_model(17, len(codes), rng))
+    for length in (200, 2000):
+        sequences = random_model(3, 30, rng).sample(1, length, rng)
+        yield compare(f"1 × {length:,} symbols, 3 states", sequences, random_model(3, 30, rng))
