@@ -1,4 +1,5 @@
 import itertools
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from pgmcourse.inference import FactorGraph, eliminate, elimination_order
 from pgmcourse.inference.exact import planning
 from pgmcourse.inference.exact.layouts import batching
 from pgmcourse.inference.exact.layouts.dense import Dense
-from pgmcourse.inference.exact.layouts.sparse import Sparse, listed_entries
+from pgmcourse.inference.exact.layouts.sparse import Sparse, list_sizes
 from tests.oracle import blank_out, given, log_joint, marginal, random_bayes, random_markov
 
 MODELS = {
@@ -251,7 +252,24 @@ def test_a_list_holds_each_completion_of_each_row_once(seed):
             expected += [(m, *states) for states in itertools.product(*choices)]
         assert sorted(zip(entries[i].row, *entries[i].states)) == expected
         total += np.bincount(entries[i].row)
-    assert (listed_entries(tree, rows) == total).all()
+    assert (list_sizes(tree, rows)[0] == total).all()
+
+
+@pytest.mark.parametrize("learning", [False, True])
+def test_lists_keep_near_the_memory_limit_when_a_clique_has_many_factors(learning):
+    rng, limit = np.random.default_rng(0), 2e6
+    graph = FactorGraph((2,) * 12, tuple(itertools.combinations(range(12), 3)))
+    rows = Rows.of(graph.cards, np.where(rng.random((12, 300)) < 0.4, -1, rng.integers(2, size=(12, 300))))
+    assert Sparse in {type(batch.layout()) for batch in planning.Planner(graph, limit).batches(rows)}
+    engine, log_potentials = pgm.Exact(limit).compile(graph), rng.normal(size=graph.size)
+    tracemalloc.start()
+    try:
+        counts = (engine.for_learning() if learning else engine).expected_counts(log_potentials, rows).counts
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 3 * limit  # this batch, the last one, and those that are kept
+    assert_allclose(counts, pgm.Enumeration().compile(graph).expected_counts(log_potentials, rows).counts, atol=1e-9)
 
 
 def test_lists_of_variables_with_many_states(layouts):

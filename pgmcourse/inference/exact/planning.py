@@ -75,13 +75,13 @@ class Planner:
 
     def _too_wide(self, group: Group, queries: tuple[Scope, ...]) -> Iterator[Batch]:
         """A tree whose tables would not fit still serves for lists. Rows with too much open go a few at a time."""
-        entries = None
+        sizes = None
         with suppress(TooWideError):
             tree = CliqueTree(self.graph, _observed(group.rows), queries, math.inf)
-            entries = worth_listing(group.rows, tree, self.max_memory, self._room)
-        if entries is not None:
-            yield from in_lists(group.take(entries.nonzero()[0]), tree, entries[entries > 0], self.max_memory)
-            group = group.take(np.flatnonzero(entries == 0))
+            sizes = worth_listing(group.rows, tree, self.max_memory, self._room)
+        if sizes is not None:
+            yield from in_lists(group.take(sizes.nonzero()[0]), tree, sizes[sizes > 0], self.max_memory)
+            group = group.take(np.flatnonzero(sizes == 0))
         if len(group.rows):
             yield from self._split(group, self._smaller(group.rows, None, queries), queries)
 
@@ -94,10 +94,10 @@ class Planner:
             rows = group.rows
             if tree is None:
                 chosen = np.arange(len(rows)) < len(rows) // 2
-            elif (entries := worth_listing(rows, tree, self.max_memory, self._room)) is not None and entries.all():
-                yield from in_lists(group, tree, entries, self.max_memory)
+            elif (sizes := worth_listing(rows, tree, self.max_memory, self._room)) is not None and sizes.all():
+                yield from in_lists(group, tree, sizes, self.max_memory)
                 continue
-            elif (chosen := self._divide(rows, tree) if entries is None else entries > 0) is None:
+            elif (chosen := self._divide(rows, tree) if sizes is None else sizes > 0) is None:
                 yield from in_tables(group, tree, self.max_memory)
                 continue
             for part in (group.take(mask.nonzero()[0]) for mask in (chosen, ~chosen)):

@@ -13,11 +13,10 @@ from ...spans import row_spans
 from ..cliquetree import CliqueTree
 from .dense import Dense
 from .layout import Layout
-from .sparse import Sparse, listed_entries
+from .sparse import Sparse, list_sizes
 
 CHUNK_BYTES = 2**23  # about a processor's cache
 MOST_CHUNK_BYTES = 2**28
-ENTRY_BYTES = 64  # of one entry of a list, with its indices
 LONGEST_LIST = 2**17  # entries for one row, above which look-ups save more than lists do
 PASS_COST = 4000  # cells × rows that take as long as one more pass through a clique
 ENTRY_COST, KEPT_ENTRY_COST = 10, 3  # cells that take as long as an entry of a list that is new, or that is kept
@@ -44,27 +43,26 @@ class Group(NamedTuple):
 
 
 def worth_listing(rows: Rows, tree: CliqueTree, max_memory: float, room: float) -> Array | None:
-    """Each row's number of entries, or 0 for one that is better off with tables. None if they all are.
+    """The bytes of each row's lists, or 0 for one that is better off with tables. None if they all are.
 
     `room` is the bytes in which lists will be kept for the next time.
     """
     one_pass = PASS_COST * len(tree.cliques)
     if (tree.cells * len(rows) < one_pass and not room) or (rows.always_observed | rows.never_observed).all():
         return None
-    entries = listed_entries(tree, rows)
-    saving = tree.cells - entries * (KEPT_ENTRY_COST if ENTRY_BYTES * entries.sum() <= 2 * room else ENTRY_COST)
-    saving[entries > min(LONGEST_LIST, max_memory / ENTRY_BYTES)] = -np.inf
+    entries, sizes = list_sizes(tree, rows)
+    saving = tree.cells - entries * (KEPT_ENTRY_COST if sizes.sum() <= 2 * room else ENTRY_COST)
+    saving[(entries > LONGEST_LIST) | (sizes > min(max_memory, MOST_CHUNK_BYTES))] = -np.inf
     if saving[saving > 0].sum() > one_pass + max(saving.sum(), 0):
-        return entries * (saving > 0)
-    return entries if saving.sum() > 0 else None
+        return sizes * (saving > 0)
+    return sizes if saving.sum() > 0 else None
 
 
-def in_lists(group: Group, tree: CliqueTree, entries: Array, max_memory: float) -> Iterator[Batch]:
-    """Fit the cache, if that leaves each clique enough work to outweigh the interpreter's."""
-    sizes = ENTRY_BYTES * (entries + max(len(tree.factors) - len(tree.cliques), 0))
-    most = min(max(CHUNK_BYTES, ENTRY_BYTES * 2**13 * len(tree.cliques)), max_memory, MOST_CHUNK_BYTES)
+def in_lists(group: Group, tree: CliqueTree, sizes: Array, max_memory: float) -> Iterator[Batch]:
+    """Fit the cache, if that leaves each clique and factor enough work to outweigh the interpreter's."""
+    most = min(max(CHUNK_BYTES, 2**19 * len(tree.cliques), 2**15 * len(tree.factors)), max_memory, MOST_CHUNK_BYTES)
     cuts = np.flatnonzero(np.diff(sizes.cumsum() // most)) + 1
-    for start, stop in pairwise([0, *cuts.tolist(), len(entries)]):
+    for start, stop in pairwise([0, *cuts.tolist(), len(sizes)]):
         which, rows = group.take(slice(start, stop))
         yield Batch(which, partial(Sparse, tree, rows), sizes[start:stop].sum())
 

@@ -16,6 +16,9 @@ from ...semiring import Semiring
 from ..cliquetree import Clique, CliqueTree, Placement
 from .layout import Layout
 
+ENTRY_BYTES = 24  # an entry's row, sepset and belief
+PART_BYTES = 16  # an entry's index into one of the tables that are multiplied in its clique, and the value there
+
 
 class Entries(NamedTuple):
     """One clique's completions, row by row. Within a row, the state of an earlier variable changes faster."""
@@ -36,12 +39,14 @@ def ways(rows: Rows) -> Array:
     return np.where(rows.codes < 0, np.array(rows.cards, rows.codes.dtype)[:, None], 1)
 
 
-def listed_entries(tree: CliqueTree, rows: Rows) -> Array:
-    """(rows,): how many entries each would have, in all the cliques."""
-    choices, total = ways(rows), np.zeros(len(rows))
+def list_sizes(tree: CliqueTree, rows: Rows) -> tuple[Array, Array]:
+    """(rows,): how many entries each would have in all the cliques, and about how many bytes."""
+    choices, entries, sizes = ways(rows), np.zeros(len(rows)), np.zeros(len(rows))
     for clique in tree.cliques:
-        total += choices.take(clique.variables, axis=0).prod(axis=0, dtype=float)
-    return total
+        count = choices.take(clique.variables, axis=0).prod(axis=0, dtype=float)
+        entries += count
+        sizes += count * (ENTRY_BYTES + len(clique.shape) + PART_BYTES * (len(clique.factors) + len(clique.children)))
+    return entries, sizes + PART_BYTES * len(tree.observed_factors)
 
 
 class Sparse(Layout):
