@@ -255,6 +255,24 @@ def test_a_list_holds_each_completion_of_each_row_once(seed):
     assert (list_sizes(tree, rows)[0] == total).all()
 
 
+def with_peak(function, *args):
+    """The result, and the most bytes that it held at once."""
+    tracemalloc.start()
+    try:
+        return function(*args), tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def test_many_draws_need_little_more_memory_than_they_fill(layouts):
+    rng, n = np.random.default_rng(0), 200
+    graph = FactorGraph((2,) * n, tuple(itertools.pairwise(range(n))))
+    rows = Rows.of(graph.cards, rng.choice(np.int8([-1, 1]), (n, 4)))
+    copying = np.tile([0, -np.inf, -np.inf, 0], n - 1)
+    draws, peak = with_peak(pgm.Exact().compile(graph).sample, copying, rows, 5000, rng)
+    assert (draws == 1).all() and peak < 4 * draws.nbytes
+
+
 @pytest.mark.parametrize("learning", [False, True])
 def test_lists_keep_near_the_memory_limit_when_a_clique_has_many_factors(learning):
     rng, limit = np.random.default_rng(0), 2e6
@@ -262,12 +280,7 @@ def test_lists_keep_near_the_memory_limit_when_a_clique_has_many_factors(learnin
     rows = Rows.of(graph.cards, np.where(rng.random((12, 300)) < 0.4, -1, rng.integers(2, size=(12, 300))))
     assert Sparse in {type(batch.layout()) for batch in planning.Planner(graph, limit).batches(rows)}
     engine, log_potentials = pgm.Exact(limit).compile(graph), rng.normal(size=graph.size)
-    tracemalloc.start()
-    try:
-        counts = (engine.for_learning() if learning else engine).expected_counts(log_potentials, rows).counts
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
+    (counts, _), peak = with_peak((engine.for_learning() if learning else engine).expected_counts, log_potentials, rows)
     assert peak < 3 * limit  # this batch, the last one, and those that are kept
     assert_allclose(counts, pgm.Enumeration().compile(graph).expected_counts(log_potentials, rows).counts, atol=1e-9)
 

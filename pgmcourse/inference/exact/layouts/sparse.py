@@ -119,11 +119,12 @@ class Sparse(Layout):
 
     def trace_back(self, beliefs: list[Array], choose: Callable[[Array], Array], copies: int) -> Array:
         row = np.repeat(np.arange(len(self.rows)), copies)
-        codes, chosen = self.rows.codes.take(row, axis=1), dict[int | None, Array]({None: row})
+        codes, from_above = self.rows.codes.take(row, axis=1), dict.fromkeys(self.tree.roots, row)
         for i, clique in reversed(list(enumerate(self.tree.cliques))):
-            v, entries, above = clique.variables[0], self.entries[i], chosen[clique.parent]
-            chosen[i] = entries.starts.take(above if entries.from_parent is None else entries.from_parent.take(above))
+            v, entries, above = clique.variables[0], self.entries[i], from_above.pop(i)
+            chosen = entries.starts.take(above if entries.from_parent is None else entries.from_parent.take(above))
             blank = np.flatnonzero(codes[v] < 0)
-            codes[v, blank] = states = choose(beliefs[i].take(chosen[i][blank] + np.arange(clique.shape[0])[:, None]))
-            chosen[i][blank] += states
+            codes[v, blank] = states = choose(beliefs[i].take(chosen[blank] + np.arange(clique.shape[0])[:, None]))
+            chosen[blank] += states
+            from_above |= dict.fromkeys(clique.children, chosen)
         return codes
