@@ -31,14 +31,15 @@ class Corpus:
     def __init__(self, families: Families, codes: Array, lengths: Array, weights: ArrayLike | None = None) -> None:
         self.families = families
         self.K, _, self.V = families.graph.cards
-        self.batch = Batch(lengths, self.K)
-        self.x = np.where(codes < 0, self.V, codes)[self.batch.order]  # a missing symbol is number V
-        self._openings, which = np.unique(self.x[self.batch.first], return_inverse=True)
-        self._rows = self.x.copy()
-        self._rows[self.batch.first] = self.V + 1 + which
         given = None if weights is None else np.asarray(weights)  # a Series is matched by position
         self.weights = row_weights(given, pd.RangeIndex(len(lengths)))
         self.total = float(self.weights @ lengths)
+        self.batch = Batch(lengths, self.K)
+        missing = (codes < 0) | np.repeat(self.weights == 0, lengths)  # so that what has no weight is never impossible
+        self.x = np.where(missing, self.V, codes)[self.batch.order]  # a missing symbol is number V
+        self._openings, which = np.unique(self.x[self.batch.first], return_inverse=True)
+        self._rows = self.x.copy()
+        self._rows[self.batch.first] = self.V + 1 + which
 
     def scores(self, theta: Array) -> tuple[Array, Array]:
         """s[t, k] = ln B[k, x_t], with ln π added at each first position; and ln A."""

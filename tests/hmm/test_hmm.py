@@ -68,6 +68,12 @@ def test_a_step_counts_every_path_by_its_posterior(alpha, rare):
         np.testing.assert_allclose(ours, counts / counts.sum(axis=-1, keepdims=True), rtol=1e-9)
 
 
+def test_a_sequence_of_weight_zero_may_have_a_symbol_that_no_other_has():
+    fit = hmm.fit_em([list("aab"), list("ac")], 1, weights=[1, 0], rng=0)
+    np.testing.assert_allclose(fit.model.emissions, [[2 / 3, 1 / 3, 0]])
+    assert fit.trace[-1] == pytest.approx(np.log(4 / 27))
+
+
 @unfinished
 def test_a_transition_is_counted_however_unlikely_if_the_sequence_needs_it():
     model = hmm.HiddenMarkovModel([0, 1], "ab", [1, 0], [[1, 1e-250], [0, 1]], np.eye(2))
