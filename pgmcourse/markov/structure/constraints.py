@@ -20,7 +20,7 @@ from ..network import MarkovNetwork
 from ..parameters.mle import fit_mle
 from ..parameters.pseudolikelihood import fit_pseudolikelihood
 from .matching.exact import narrow_engine
-from .matching.marginals import match_features
+from .matching.marginals import match_marginals
 from .terms import cells, indicators
 
 WEAK_PRIOR = GaussianPrior(variance=10.0)
@@ -123,13 +123,14 @@ def constraint_search(
         fit = fit_mle(structure, data, prior, weights=weights, states=test.states)
     else:
         fit = fit_pseudolikelihood(structure, data, prior, weights=weights, states=test.states)
-        fit = replace(fit, model=_corrected(fit.model, rows, np.random.default_rng(rng)))
+        fit = _corrected(fit, rows, np.random.default_rng(rng))
     return replace(fit, details={**fit.details, "skeleton": found, "tests": found.tests})
 
 
-def _corrected(model: MarkovNetwork, rows: Rows, rng: np.random.Generator) -> MarkovNetwork:
+def _corrected(fit: Fit[MarkovNetwork], rows: Rows, rng: np.random.Generator) -> Fit[MarkovNetwork]:
     """The model with its modes weighed as the rows weigh them, which takes a weight for each single state."""
-    singles = [c for v in range(len(rows.cards)) for c in cells(rows.cards, (v,))]
+    model, singles = fit.model, [c for v in range(len(rows.cards)) for c in cells(rows.cards, (v,))]
     theta = dict.fromkeys(singles, 0.0) | dict(zip(model.graph.each_cell(), model.log_potentials))
-    theta = match_features(theta, rows.distinct(), rng)
-    return MarkovNetwork(model.states, indicators(model.states, theta), list(theta.values()))
+    theta, _, _, weighed = match_marginals(theta, rows.distinct(), True, rng, grow=False)
+    model = MarkovNetwork(model.states, indicators(model.states, theta), list(theta.values()))
+    return replace(fit, model=model, converged=fit.converged and weighed)

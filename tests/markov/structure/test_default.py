@@ -13,6 +13,7 @@ from pgmcourse.markov.conditionals.blankets import BlanketConditionals
 from pgmcourse.markov.conditionals.dense import DenseConditionals, Slots
 from pgmcourse.markov.structure.growing import search
 from pgmcourse.markov.structure.growing.candidates import Candidates
+from pgmcourse.markov.structure.matching import marginals
 from tests.oracle import blank_out, random_markov
 
 TRUTH = ising(grid(3, 3), np.resize([0.4, -0.6, 0.5], 12), 0.1)
@@ -206,3 +207,23 @@ def test_nltcs_beats_the_published_score(public_data):
         pd.read_csv(public_data / f"density/nltcs.{part}.data.gz", header=None) for part in ("train", "test")
     )
     assert learn_structure(train, rng=0).model.log_pseudolikelihood(test).mean() / train.shape[1] > -0.307
+
+
+def test_matching_goes_on_while_single_marginals_are_out():
+    """A few rows are far more active than the rest. No pair looks wrong after one round, but every column does."""
+    rng = np.random.default_rng(2)
+    data = pd.DataFrame(rng.random((4000, 120)) < 1 / (1 + np.exp(5 - 1.2 * rng.exponential(size=(4000, 1)))))
+    fit = learn_structure(data[:2000].astype(int), rng=0)
+    assert fit.converged and fit.details["marginal_error"] < 0.015
+
+
+def test_particles_that_are_lost_start_again_from_the_rows_and_say_so(monkeypatch):
+    monkeypatch.setattr(marginals, "LOST", 0)
+    monkeypatch.setattr(marginals, "ANNEALED_ROUNDS", 1)
+    rows = encode(pd.DataFrame(np.random.default_rng(0).random((2000, 40)) < np.linspace(0.2, 0.8, 40)))[1]
+    theta = {((v, 1),): 0.0 for v in range(40)} | {((u, 1), (v, 1)): 0.0 for u, v in combinations(range(25), 2)}
+    with pytest.warns(pgm.ConvergenceWarning, match="could not weigh"):
+        match = marginals.match_marginals(theta, rows, False, np.random.default_rng(0))
+    assert not match.weighed and match.theta.keys() == theta.keys()
+    mean = rows.codes[25:].mean(axis=1)  # these columns have no edge, so each weight is a log-odds
+    np.testing.assert_allclose([match.theta[((v, 1),)] for v in range(25, 40)], np.log(mean / (1 - mean)), atol=0.1)

@@ -57,6 +57,11 @@ class PairTables:
         u, v = (slice(self.first[w], self.first[w + 1]) for w in pair)
         return float(np.abs(self.p[u, v] - other.p[u, v]).max())
 
+    def scatter(self, other: "PairTables") -> float:
+        """The root mean square difference of the single states' probabilities, in standard deviations of one row."""
+        p, q = self.p.diagonal(), other.p.diagonal()
+        return float(np.sqrt(np.mean((p - q) ** 2 / (p * (1 - p) + 1 / min(self.total, other.total)))))
+
     def association(self) -> Array:
         """(variables, variables): Cramér's V, from 0 for independent variables to 1 for copies."""
         single = np.maximum(self.p.diagonal(), 1e-30).astype(float)
@@ -85,7 +90,7 @@ def misfits(data: PairTables, model: PairTables, edges: int) -> list[Scope]:
 
 def unrelated(pairs: list[Scope], association: Array) -> list[Scope]:
     """The pairs, in order, without those that an edge on an earlier one may mend."""
-    u, v = np.array(pairs).T
+    u, v = np.array(pairs, np.intp).reshape(-1, 2).T
     left, chosen = np.arange(len(pairs)), list[Scope]()
     while len(left) and len(chosen) < len(association):
         chosen.append(pairs[left[0]])
