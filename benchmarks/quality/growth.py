@@ -53,7 +53,9 @@ def directed() -> Iterator[Result]:
     rng = np.random.default_rng(0)
     for work, states, shape in [("100 states", 100, (50_000, 5)), ("1,000 columns", 3, (3000, 1000))]:
         chain, table = [(v, v + 1) for v in range(shape[1] - 1)], pd.DataFrame(rng.integers(states, size=shape))
-        yield tenfold(f"`bayes.fit_em`, a chain of {work}, 3 steps", partial(em, chain), blank_out(table, 0.1))
+        yield tenfold(
+            f"`bayes.fit_em`, a chain of {work}, 3 steps", partial(em, chain), blank_out(table.astype("category"), 0.1)
+        )
     for learner in (bayes.chow_liu, bayes.hill_climb, bayes.pc):
         yield tenfold(f"`bayes.{learner.__name__}`, alarm", learner, full[:50_000])
     yield tenfold("`bayes.learn_structure`, alarm", partial(bayes.learn_structure, rng=0), full[:50_000])
