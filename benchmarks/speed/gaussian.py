@@ -21,9 +21,10 @@ def mixture(M: int, n: int, K: int, rng: np.random.Generator) -> Result:
     x = rng.normal(size=(K, n))[rng.integers(K, size=M)] * 3 / n**0.5 + rng.normal(size=(M, n))
     data, pi, mu, Sigma = pd.DataFrame(x), np.full(K, 1 / K), x[:K] / 2, np.tile(4 * np.eye(n), (K, 1, 1))
     same = {"weights_init": pi, "means_init": mu, "precisions_init": np.linalg.inv(Sigma), "init_params": "random"}
-    theirs, peer = timed(partial(GaussianMixture(K, max_iter=STEPS, tol=0, reg_covar=0, **same).fit, x))
     start = gaussian.GaussianMixture(range(n), pi, mu, Sigma)
-    ours, fit = timed(partial(gaussian.fit_mixture, data, start=start, max_iter=STEPS, tol=0))
+    with warnings.catch_warnings(action="ignore"):  # both are stopped before they converge
+        theirs, peer = timed(partial(GaussianMixture(K, max_iter=STEPS, tol=0, reg_covar=0, **same).fit, x))
+        ours, fit = timed(partial(gaussian.fit_mixture, data, start=start, max_iter=STEPS, tol=0))
     np.testing.assert_allclose(fit.model.covariances, peer.covariances_, atol=1e-8)
     work = f"Gaussian mixture, {STEPS} steps, {M:,} × {n}, {K} components"
     return speed(work, "scikit-learn", theirs, ours, 2, "covariances within 1e-8")
@@ -58,13 +59,12 @@ def regressions(M: int, n: int, rng: np.random.Generator) -> Result:
 
 def run() -> Iterator[Result]:
     rng = np.random.default_rng(0)
-    for shape in [(300, 4, 3), (100_000, 2, 5), (20_000, 10, 8), (5000, 50, 4), (3000, 150, 2), (4000, 80, 8)]:
-        with warnings.catch_warnings(action="ignore"):  # both are stopped before they converge
-            result = mixture(*shape, rng)
-        yield result
+    for shape in [(300, 4, 3), (100_000, 2, 5), (20_000, 10, 8), (5000, 50, 4), (3000, 150, 2)]:
+        yield mixture(*shape, rng)
     for M, n, alpha in [(200, 8, 0.1), (50, 60, 0.2), (1000, 100, 0.05), (2000, 300, 0.1)]:
         with warnings.catch_warnings(action="ignore"):  # on one of these, scikit-learn stops at its limit of steps
             result = lasso(M, n, alpha, rng)
         yield result
     for M, n in [(200, 8), (50_000, 100)]:
         yield regressions(M, n, rng)
+    yield mixture(4000, 80, 8, rng)
