@@ -31,7 +31,7 @@ def numbers(data: pd.DataFrame, variables: Sequence[Variable]) -> Array:
             )
         cells = np.where(pd.isna(cells), np.nan, cells)
     x = np.array(cells.T, dtype=float, order="C")
-    if (huge := np.abs(x) > 1e100).any():
+    if (huge := (x > 1e100) | (x < -1e100)).any():
         j, m = np.argwhere(huge)[0]
         raise ValueError(f"The column {variables[j]!r} has {x[j, m]} in row {data.index[m]}, which is too large.")
     return x
@@ -84,8 +84,8 @@ class Sample(NamedTuple):
         return -self.total * float(np.log(self.scale).sum())
 
     def correlations(self, columns: list[int] | slice = slice(None)) -> Array:
-        z = self.z[columns] * np.sqrt(self.weights / self.total)
-        return z @ z.T
+        z = self.z[columns] if (self.weights == 1).all() else self.z[columns] * np.sqrt(self.weights)
+        return z @ z.T / self.total
 
     def require_spread(self, advice: str, columns: list[int] | slice = slice(None)) -> Array:
         """The `correlations`, unless one column is a linear function of others: then the likelihood has no maximum."""
