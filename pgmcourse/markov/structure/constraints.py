@@ -131,6 +131,6 @@ def _corrected(fit: Fit[MarkovNetwork], rows: Rows, rng: np.random.Generator) ->
     """The model with its modes weighed as the rows weigh them, which takes a weight for each single state."""
     model, singles = fit.model, [c for v in range(len(rows.cards)) for c in cells(rows.cards, (v,))]
     theta = dict.fromkeys(singles, 0.0) | dict(zip(model.graph.each_cell(), model.log_potentials))
-    theta, _, _, weighed = match_marginals(theta, rows.distinct(), True, rng, grow=False)
+    theta, _, finished = match_marginals(theta, rows.distinct(), True, rng, grow=False)
     model = MarkovNetwork(model.states, indicators(model.states, theta), list(theta.values()))
-    return replace(fit, model=model, converged=fit.converged and weighed)
+    return replace(fit, model=model, converged=fit.converged and finished)

@@ -66,10 +66,8 @@ def learn_structure(
     if search.cut_short:
         warn("The search for features used up its budget before it had converged. Raise effort=, from 1, to go on.")
     if objective == "likelihood":
-        theta, error, matched, weighed = match_marginals(theta, filled, winner.penalty is not None, rng)
-        details["marginal_error"], converged = error, converged and matched and weighed
-        if not matched:
-            warn(f"The model's pairwise marginals still differ from those of the rows, by up to {error:.2f}.")
+        theta, error, matched = match_marginals(theta, filled, winner.penalty is not None, rng)
+        details["marginal_error"], converged = error, converged and matched
     model = over_declared(declared, seen, {c: theta[c] for c in sorted(theta, key=lambda c: (len(c), c))}, filled)
     return Fit(model, np.array(trace), converged, name, details)
 

@@ -217,13 +217,11 @@ def test_matching_goes_on_while_single_marginals_are_out():
     assert fit.converged and fit.details["marginal_error"] < 0.015
 
 
-def test_particles_that_are_lost_start_again_from_the_rows_and_say_so(monkeypatch):
+def test_particles_that_are_lost_leave_the_weights_as_they_were_and_say_so(monkeypatch):
     monkeypatch.setattr(marginals, "LOST", 0)
-    monkeypatch.setattr(marginals, "ANNEALED_ROUNDS", 1)
-    rows = encode(pd.DataFrame(np.random.default_rng(0).random((2000, 40)) < np.linspace(0.2, 0.8, 40)))[1]
-    theta = {((v, 1),): 0.0 for v in range(40)} | {((u, 1), (v, 1)): 0.0 for u, v in combinations(range(25), 2)}
+    monkeypatch.setattr(marginals, "ANNEALED_ROUNDS", 2)
+    rows = encode(pd.DataFrame(np.random.default_rng(0).random((500, 25)) < 0.3))[1]
+    theta = {((v, 1),): 0.0 for v in range(25)} | {((u, 1), (v, 1)): 0.0 for u, v in combinations(range(25), 2)}
     with pytest.warns(pgm.ConvergenceWarning, match="could not weigh"):
-        match = marginals.match_marginals(theta, rows, False, np.random.default_rng(0))
-    assert not match.weighed and match.theta.keys() == theta.keys()
-    mean = rows.codes[25:].mean(axis=1)  # these columns have no edge, so each weight is a log-odds
-    np.testing.assert_allclose([match.theta[((v, 1),)] for v in range(25, 40)], np.log(mean / (1 - mean)), atol=0.1)
+        match = marginals.match_marginals(dict(theta), rows, False, np.random.default_rng(0))
+    assert match.theta == theta and np.isnan(match.error) and not match.finished

@@ -25,16 +25,16 @@ DAMPING = 1.0  # of each feature's variance. It slows the many flat directions, 
 WORK = 5e7  # chains × literals in all conjunctions
 
 
-def match_by_annealing(target: Target, earlier: tuple[Array, Rows] | None, rng: np.random.Generator) -> Matched:
-    """Start from independent variables or, if there is one, from an `earlier` fit's weights and draws."""
+def match_by_annealing(target: Target, earlier: Matched | None, rng: np.random.Generator) -> Matched:
+    """Start from independent variables or, if there is one, from an `earlier` fit and its draws."""
     graph = target.graph
     size = sum(map(len, graph.conjunctions)) + 10 * sum(graph.cards)
     chains = 64 * int(np.clip(min(WORK / size, 16 * target.total) // 64, 24, MOST_CHAINS // 64))
     if earlier is None:
         theta, means, codes = _independent(target, chains, rng)
     else:
-        (theta, drawn), means = earlier, target.means
-        codes = drawn.codes[:, rng.choice(len(drawn), chains, replace=len(drawn) < chains)]
+        theta, means = earlier.theta, target.means
+        codes = earlier.draws.codes[:, rng.choice(len(earlier.draws), chains, replace=len(earlier.draws) < chains)]
     particles, rising = Particles(graph, codes, rng), RISING * (earlier is None)
     origin, thetas, draws = theta if rising else target.centre, [], []
 

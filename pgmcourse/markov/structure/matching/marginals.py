@@ -18,7 +18,7 @@ from ..terms import Theta, cells, edges_of
 from .annealed import match_by_annealing
 from .exact import match_exactly, narrow_engine
 from .pairs import PairTables, misfits, unrelated
-from .target import MOST_CHAINS, Target
+from .target import Target
 
 HOLD = 10.0  # λ of a weight that held-out rows tuned, in units of its curvature
 FREE = 0.05  # λ of the other weights: only enough to keep them finite
@@ -30,53 +30,48 @@ ROUNDS, ANNEALED_ROUNDS = 16, 8
 class Match(NamedTuple):
     theta: Theta
     error: float
-    """The largest difference between a pair's table in the rows and in the model."""
+    """The largest difference between a pair's table in the rows and in the model, or NaN if it is unknown."""
     finished: bool
-    weighed: bool
-    """Whether the particles could tell how much each mode holds. If not, the error is only that within the modes."""
 
 
 def match_marginals(theta: Theta, rows: Rows, shrunk: bool, rng: np.random.Generator, grow: bool = True) -> Match:
     """Correct θ on complete rows, and `grow` it. If it was `shrunk` by a penalty, that is not undone.
 
     A mode may appear all at once, as where a few rows have nearly every column on. Annealed particles fall in and
-    cannot climb out, and the steps that answer this spoil the weights. Then they start again, from the rows.
+    cannot climb out, and the steps that answer this spoil the weights. Then θ is better left as it was.
     """
-    if (match := _in_rounds(theta, rows, shrunk, grow, None, rng)).weighed:
-        return match
-    warn(
-        "The model has modes that the particles could not weigh. It matches the rows only near them, so its "
-        "conditionals given all other variables are usable, but its marginals and samples may be far out."
-    )
-    draws = Rows.of(rows.cards, rows.codes[:, rng.choice(len(rows), MOST_CHAINS, p=rows.weights / rows.total)])
-    return _in_rounds(theta, rows, shrunk, False, draws, rng)._replace(weighed=False)
-
-
-def _in_rounds(
-    theta: Theta, rows: Rows, shrunk: bool, grow: bool, draws: Rows | None, rng: np.random.Generator
-) -> Match:
     data = PairTables.counted(rows)
     association = data.association()
-    centre, held = theta, {c for c in theta if shrunk and len(c) > 1}
-    annealed = 0
+    centre, found, held = theta, theta, {c for c in theta if shrunk and len(c) > 1}
+    matched, annealed = None, 0
     for t in range(1, ROUNDS + 1):
         target = _target(centre, held, rows)
-        graph, start = target.graph, _listed(theta, target.graph)
+        graph, start = target.graph, _listed(found, target.graph)
         if engine := narrow_engine(graph):
-            weights, draws, model = match_exactly(target, engine, start, rng)
+            matched = match_exactly(target, engine, start, rng)
         else:
-            weights, draws, model = match_by_annealing(target, None if draws is None else (start, draws), rng)
+            matched = match_by_annealing(target, matched and matched._replace(theta=start), rng)
             annealed += 1
-        theta = dict(zip(graph.conjunctions, weights.tolist()))
+        found = dict(zip(graph.conjunctions, matched.theta.tolist()))
 
-        wrong = misfits(data, model, len(edges_of(theta))) if grow else []
+        model = matched.pairs
+        wrong = misfits(data, model, len(edges_of(found))) if grow else []
         worst = max((data.difference(model, pair) for pair in wrong), default=0)
         on_course = not annealed or data.scatter(model) <= LOST
         if (on_course and (not wrong or (annealed and worst < CLOSE))) or t == ROUNDS or annealed == ANNEALED_ROUNDS:
             break
         tables = [c for pair in unrelated(wrong, association) for c in cells(rows.cards, pair, [0] * len(rows.cards))]
         centre, held = dict.fromkeys(tables, 0.0) | centre, held - set(tables)
-    return Match(theta, float(np.abs(data.p - model.p).max()), worst < CLOSE, on_course)
+    if not on_course:
+        warn(
+            "The model has modes that the particles could not weigh, so it keeps the pseudo-likelihood's weights. Its "
+            "conditionals given all other variables are usable, but its marginals and samples may be far out."
+        )
+        return Match(theta, np.nan, False)
+    error = float(np.abs(data.p - model.p).max())
+    if worst >= CLOSE:
+        warn(f"The model's pairwise marginals still differ from those of the rows, by up to {error:.2f}.")
+    return Match(found, error, worst < CLOSE)
 
 
 def _target(centre: Theta, held: set[Conjunction], rows: Rows) -> Target:
