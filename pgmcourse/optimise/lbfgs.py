@@ -70,26 +70,22 @@ def lbfgs(
                 level, level_x = trace[-1], intermediate_result.x.copy()
             bar.update()
 
-        result = scipy.optimize.minimize(
-            loss,
-            x,
-            jac=True,
-            method="L-BFGS-B",
-            bounds=scipy.optimize.Bounds(lower, np.inf) if len(split) else None,
-            callback=record,
-            options={
-                "maxiter": max_iter,
-                "maxfun": 25 * max_iter,
-                "gtol": tol,
-                "ftol": ftol,
-                "maxcor": memory,
-            },
-        )
+        bounds, before = scipy.optimize.Bounds(lower, np.inf) if len(split) else None, np.inf
+        while True:
+            left = max_iter - len(trace[1:])
+            options = {"maxiter": left, "maxfun": 25 * left, "gtol": tol, "ftol": ftol, "maxcor": memory}
+            result = scipy.optimize.minimize(
+                loss, x, jac=True, method="L-BFGS-B", bounds=bounds, callback=record, options=options
+            )
+            x, gained, before = result.x, before - result.fun, result.fun
+            steepest = np.abs(np.maximum(x - result.jac, lower) - x).max()
+            # A slope g promises a gain of about g². Remembered steps that fall far short of it are best forgotten.
+            if not (result.success and steepest > 100 * max(tol, ftol**0.5) and gained > ftol):
+                break
     # A line search can fail simply because rounding hides the last gains, so the gradient has the last word.
-    steepest = np.abs(np.maximum(result.x - result.jac, lower) - result.x).max()
     stalled_at_top = result.status == 2 and steepest <= 100 * tol
     converged = bool(result.success or steepest <= tol or stalled_at_top)
-    return Ascent(weights(result.x), np.array(trace), converged, drift=weights(result.x - level_x))
+    return Ascent(weights(x), np.array(trace), converged, drift=weights(x - level_x))
 
 
 def lbfgs_with_hessian(
