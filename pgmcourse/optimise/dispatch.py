@@ -51,6 +51,18 @@ class Options:
         require_tolerance(self.tol)
         require_tolerance(self.gain)
 
+    @property
+    def level_slope(self) -> float:
+        """`tol`, or the one that is about as strict as `gain`."""
+        if self.tol is not None:
+            return self.tol
+        return TOL if self.gain is None else self.gain**0.5 / 10
+
+    @property
+    def level_gain(self) -> float:
+        """`gain`, or the one that is about as strict as `tol`."""
+        return (10 * self.level_slope) ** 2 if self.gain is None else self.gain
+
 
 class Source(Protocol):
     """What an optimiser must know of the inference behind an objective."""
@@ -85,7 +97,8 @@ def maximise(
     >>> maximise(bowl, np.zeros(1), Options(tol=1e-9), total=1, prior=Prior(l1=1.0)).model.round(6)
     array([2.])
     """
-    given: dict[str, Any] = {name: value for name, value in asdict(options or Options()).items() if value is not None}
+    options = options or Options()
+    given: dict[str, Any] = {name: value for name, value in asdict(options).items() if value is not None}
     method, prior = given.pop("method", None), prior_for(prior, len(start), groups=True)
     diagonal = None if callable(curvature) else curvature
     if noisy or (engine and engine.noisy):
@@ -93,10 +106,8 @@ def maximise(
             raise ValueError(f"A sampled gradient is too noisy for method={method!r}. Leave the method out.")
         return stochastic_ascent(objective, start, total=total, prior=prior, curvature=diagonal, **given)
 
-    given = {"total": total, "prior": prior, "max_iter": MAX_ITER, "tol": TOL, **given}
-    if (gain := given.pop("gain", None)) is not None:
-        # Under L1 a step can be cut short by a weight that reaches 0, so its gain says nothing, and the slope decides.
-        given["tol"] = gain**0.5 / 10
+    given = {"total": total, "prior": prior, "max_iter": MAX_ITER, **given, "tol": options.level_slope}
+    gain = given.pop("gain", None)  # under L1 a weight that reaches 0 cuts a step short, so there the slope decides
     if method == "gradient":
         ascent = gradient_ascent(objective, start, **given)
     elif "rate" in given:
@@ -104,10 +115,8 @@ def maximise(
     elif prior.group:
         ascent = group_lbfgs(objective, curvature, start, **given)
     elif gain is not None and not prior.l1.any():
-        steps = given["max_iter"]
-        ascent = compact_lbfgs(
-            objective, start, total=total, prior=prior, max_iter=steps, gain=gain, curvature=diagonal, block=block
-        )
+        shared = {name: value for name, value in given.items() if name not in ("tol", "ftol")}
+        ascent = compact_lbfgs(objective, start, gain=gain, curvature=diagonal, block=block, **shared)
     elif callable(curvature):
         ascent = orthant_lbfgs(objective, curvature, start, **given)
     elif hessian:

@@ -12,6 +12,7 @@ from ...core.checks import chosen
 from ...core.coding.sequences import Labels, encode_labels
 from ...core.coding.tables import row_weights
 from ...core.types import Array, State
+from ..outsized import Outsized
 from .emitter import COMMON
 from .examples import ChainExamples, Layout
 from .model import ChainCRF
@@ -39,6 +40,7 @@ class Corpus:
     """For each weight, how often its pair occurs, plus one."""
     sizes: Array
     """For each weight, the root mean square of its feature's values other than 0."""
+    outsized: Outsized
 
     @property
     def total(self) -> float:
@@ -86,15 +88,16 @@ def prepare(
 
     w, later = np.repeat(weights, lengths), np.delete(np.arange(len(y)), np.cumsum(lengths) - lengths)
     links = np.bincount(y[later - 1] * K + y[later], w[later], K * K).reshape(K, K)
-    seen, magnitudes = _occurrences(x, scipy.sparse.csr_array((w, y, np.arange(len(y) + 1)), (len(y), K)))
+    seen, sizes = _occurrences(x, scipy.sparse.csr_array((w, y, np.arange(len(y) + 1)), (len(y), K)))
     every_label = np.full(x.shape[1], pairs != "seen")
     if pairs == "auto" and scipy.sparse.issparse(x):
         every_label = seen.sum(axis=1) >= COMMON
         every_label[x.shape[1] - 2 * ends :] = True
     layout = Layout(_with_full_rows(seen, every_label), (links > 0) | (pairs != "seen"))
     counts = np.concatenate([layout.emissions.data, links[layout.transitions]])
-    magnitudes = np.append(np.repeat(magnitudes, np.diff(layout.emissions.indptr)), np.ones(layout.transitions.sum()))
-    return Corpus(states, names, x, y, lengths, weights, layout, ends, counts + weights.mean(), np.sqrt(magnitudes))
+    outsized = Outsized.among(x, sizes[: len(sizes) - 2 * ends], names)
+    sizes = np.append(np.repeat(sizes, np.diff(layout.emissions.indptr)), np.ones(layout.transitions.sum()))
+    return Corpus(states, names, x, y, lengths, weights, layout, ends, counts + weights.mean(), sizes, outsized)
 
 
 def _with_ends(x: Matrix, lengths: Array) -> Matrix:
@@ -106,11 +109,11 @@ def _with_ends(x: Matrix, lengths: Array) -> Matrix:
 
 
 def _occurrences(x: Matrix, labels: Matrix) -> tuple[Matrix, Array]:
-    """How often each feature is other than 0 at each label, and the mean square of those values."""
+    """How often each feature is other than 0 at each label, and the root mean square of those values."""
     x = scipy.sparse.csr_array(x)
     present = scipy.sparse.csr_array((x.data != 0, x.indices, x.indptr), x.shape, dtype=float)
     squares, times = (np.bincount(x.indices, values, x.shape[1]) for values in (x.data**2, present.data))
-    return (labels.T.tocsr() @ present).T.tocsr(), np.where(squares > 0, squares, 1) / np.maximum(times, 1)
+    return (labels.T.tocsr() @ present).T.tocsr(), np.sqrt(np.where(squares > 0, squares, 1) / np.maximum(times, 1))
 
 
 def _with_full_rows(seen: Matrix, rows: Array) -> Matrix:

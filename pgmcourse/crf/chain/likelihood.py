@@ -57,6 +57,6 @@ def fit_chain(
     options = Options(max_iter=max_iter, gain=tol)
     data = prepare(sequences, labels, pairs, weights, states, ends)
     objective, start = conditional_likelihood(data.examples()), np.zeros(len(data.counts))
-    diagonal, block = curvature(data)
+    (diagonal, block), options = curvature(data), data.outsized.patient(options, len(start))
     fit = maximise(objective, start, options, total=data.total, prior=prior, curvature=diagonal, block=block)
-    return fit.finish(data.model, f"conditional {likelihood_name(prior)}")
+    return data.outsized.confirmed(fit, patient=True).finish(data.model, f"conditional {likelihood_name(prior)}")

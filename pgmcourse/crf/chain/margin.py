@@ -50,4 +50,4 @@ def fit_chain_margin(
     fit = maximise_margin(
         parts, data.sizes, data.counts, total=data.total, prior=prior, rate=rate, max_iter=max_iter, tol=tol, rng=rng
     )
-    return fit.finish(data.model)
+    return data.outsized.confirmed(fit).finish(data.model)

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from ...core.immutable import FrozenDict
 from ...core.types import Array, States, Variable
 from ...markov.features import Feature, FeatureSet, terms
+from ..outsized import Outsized
 
 Inputs: TypeAlias = pd.DataFrame | ArrayLike
 
@@ -80,6 +81,9 @@ class ConditionalFeatures:
         """Σ_rows of the squares of f_i's terms, as if every cell were used: the scale of each feature."""
         squares = (x**2 @ weights)[self._columns] @ self._matrix.power(2)
         return np.where(squares > 0, squares, weights.sum())
+
+    def outsized(self, x: Array) -> Outsized:
+        return Outsized.among(x.T, np.sqrt(np.vecdot(x, x) / np.maximum(np.count_nonzero(x, axis=1), 1)), self.inputs)
 
     def _products(self, counts: Array, x: Array) -> Array:
         if self._dense:

@@ -9,6 +9,7 @@ from ...core.fit import Fit, likelihood_name
 from ...core.priors import Prior
 from ...core.types import Rng, States
 from ...inference import Inference, engine_for
+from ...inference.approximate import ApproximateEngine
 from ...inference.learning import name_of, require_normaliser
 from ...optimise import Options, maximise
 from ..objectives import DEFAULT_PRIOR, conditional_likelihood
@@ -46,14 +47,16 @@ def fit_graph(
     engine = engine_for(features.graph, inference).for_learning(rng)
     require_normaliser(engine)
     examples = GraphExamples(features, x, rows, engine)
+    options, outsized = Options(max_iter=max_iter, tol=tol), features.outsized(x)
+    exact = not isinstance(engine, ApproximateEngine)  # or else small gains are lost in its errors
     fit = maximise(
         conditional_likelihood(examples) if rows.complete else examples.incomplete_likelihood,
         np.zeros(len(features.features)),
-        Options(max_iter=max_iter, tol=tol),
+        outsized.patient(options, len(features.features)) if exact else options,
         total=rows.total,
         prior=prior,
         engine=engine,
         curvature=features.squares(rows.weights, x) / 4,
     )
-    name = name_of(fit, engine, f"conditional {likelihood_name(prior)}")
+    fit, name = outsized.confirmed(fit, patient=exact), name_of(fit, engine, f"conditional {likelihood_name(prior)}")
     return fit.finish(lambda theta: GraphCRF(features.states, features.features, theta), name)

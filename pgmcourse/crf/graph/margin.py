@@ -55,4 +55,4 @@ def fit_graph_margin(
     fit = maximise_margin(
         parts, sizes, counts, total=rows.total, prior=prior, rate=rate, max_iter=max_iter, tol=tol, rng=rng
     )
-    return fit.finish(lambda theta: GraphCRF(features.states, features.features, theta))
+    return features.outsized(x).confirmed(fit).finish(lambda theta: GraphCRF(features.states, features.features, theta))
