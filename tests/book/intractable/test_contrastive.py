@@ -39,8 +39,17 @@ def test_the_methods_separate_in_every_trial(chapter):
     errors = page.results.pivot(index="seed", columns="method", values="error")
     good, local = errors[["persistent", "CRF, BP", "margin"]], errors[["pseudo-likelihood", "CD-1"]]
     assert good.max(axis=None) < local.min(axis=None) and good.max(axis=None) < 0.65 * errors["the scan"].min()
-    assert errors["joint, BP"].min() > errors["the scan"].max()
     assert page.summary.J[["pseudo-likelihood", "CD-1"]].min() > 1.5 * page.summary.J["persistent"]
+
+
+@pytest.mark.slow
+def test_the_joint_model_by_bp_never_matches_the_ink_and_its_error_is_luck(chapter):
+    page = chapter("contrastive")
+    stops, errors = page.stops, page.results.pivot(index="seed", columns="method", values="error")
+    assert not stops.converged.any()
+    assert stops["ink in data"].between(0.25, 0.75).all() and not stops["ink by BP"].between(0.1, 0.9).any()
+    assert stops.error.max() > 2 * stops.error.min()
+    assert errors["joint, BP"].max() < min(stops.error.mean(), errors["the scan"].min())
 
 
 @pytest.mark.slow
